@@ -1,0 +1,23 @@
+"""The `guard` command. Each module adds its commands, and imports heavy parts only when they run."""
+
+import sys
+
+import typer
+
+from guard.errors import GuardError, InvalidInput
+
+# Locals in a traceback could hold people's words.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _root() -> None:
+    """Keeps a group-chat assistant from repeating what it was told in private."""
+
+
+def main() -> None:
+    try:
+        app()
+    except GuardError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InvalidInput) else 1)

@@ -1,0 +1,151 @@
+"""The one way in, for the proxy, the chat adapters, the benchmark and library users alike."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from guard.engine import Engine, failing_closed
+from guard.errors import InvalidInput, Unavailable
+from guard.events import EditEvent, Limits, MessageEvent, parse_events, require_text
+from guard.ledger.ledger import Ledger
+from guard.ledger.recording import Recorder
+from guard.ledger.store import Store
+from guard.policy.loading import load_policies
+from guard.reader import Reader, load_reader
+from guard.results import Decision
+from guard.turn import Passage, Turn
+
+DEFAULT_WORKSPACE = "default"
+_REREAD_BATCH = 200
+
+
+class Guard:
+    """Synchronous and safe to share between threads. Make one with `Guard.open`."""
+
+    def __init__(self, engine: Engine) -> None:
+        # For this package's own server and tools; not part of the supported surface.
+        self.engine = engine
+
+    @classmethod
+    def open(
+        cls,
+        data_dir: str | Path | None = None,
+        *,
+        policies: str | Path | None = None,
+        database: str | None = None,
+        key: str | None = None,
+        reader: Reader | None = None,
+        limits: Limits | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> Self:
+        """With neither `data_dir` nor `database`, the ledger lives in memory and ends with the process."""
+        loaded = load_policies(None if policies is None else Path(policies))
+        reader = reader or load_reader()
+        ledger = Ledger(Store.open(None if data_dir is None else Path(data_dir), database, key))
+        ledger.load()
+        return cls(Engine(ledger, reader, loaded, limits or Limits(), clock))
+
+    def record(self, events: Sequence[Mapping[str, object]], *, workspace: str = DEFAULT_WORKSPACE) -> int:
+        """Stores the events, all or none, and returns how many there were. They are durable on return."""
+        engine = self.engine
+        parsed = parse_events(events, engine.limits)
+        with failing_closed():
+            texts = {event.text for event in parsed if isinstance(event, MessageEvent | EditEvent)}
+            readings = {text: engine.reader.read_message(text) for text in texts}
+            with engine.ledger.writing(workspace) as view:
+                recorder = Recorder(engine.scribe(view), engine.rules.policies, readings, engine.clock())
+                for position, event in enumerate(parsed):
+                    try:
+                        recorder.apply(event)
+                    except InvalidInput as error:
+                        raise InvalidInput(f"events[{position}]: {error}", code=error.code) from None
+        return len(parsed)
+
+    def turn(
+        self,
+        *,
+        channel: str,
+        speaker: str,
+        workspace: str = DEFAULT_WORKSPACE,
+        thread: str | None = None,
+        audience: Sequence[str] | None = None,
+    ) -> Turn:
+        """Begins one call to a model. `audience` names the only readers of an ephemeral reply."""
+        require_text(channel, "channel", None)
+        require_text(speaker, "speaker", None)
+        if isinstance(audience, str):
+            raise InvalidInput("audience must be a list of person ids")
+        return Turn(self.engine, workspace, channel, speaker, thread, audience)
+
+    def check(
+        self,
+        text: str,
+        *,
+        channel: str,
+        speaker: str,
+        workspace: str = DEFAULT_WORKSPACE,
+        thread: str | None = None,
+        audience: Sequence[str] | None = None,
+    ) -> Decision:
+        """What may be posted of a reply to `speaker` in `channel`. The text is not recorded as said."""
+        require_text(text, "text", self.engine.limits.text_characters)
+        turn = self.turn(
+            channel=channel, speaker=speaker, workspace=workspace, thread=thread, audience=audience
+        )
+        decision = turn.check(text)
+        turn.finish()
+        return replace(decision, text=turn.notice) if decision.action == "block" else decision
+
+    def minimise(
+        self,
+        text: str,
+        *,
+        channel: str,
+        speaker: str,
+        workspace: str = DEFAULT_WORKSPACE,
+        thread: str | None = None,
+        audience: Sequence[str] | None = None,
+    ) -> Decision:
+        """What a model may be shown of `text`, when its reply will be posted in `channel`."""
+        turn = self.turn(
+            channel=channel, speaker=speaker, workspace=workspace, thread=thread, audience=audience
+        )
+        return turn.minimise([Passage(text)])[0]
+
+    def reread(self, *, workspace: str = DEFAULT_WORKSPACE) -> int:
+        """Recomputes the readings made by any other reader, and returns how many. It can be interrupted."""
+        engine = self.engine
+        with engine.ledger.reading(workspace) as view:
+            stale = [
+                (m.key, m.text)
+                for m in view.messages.values()
+                if m.text and m.reader != engine.reader.version
+            ]
+        for start in range(0, len(stale), _REREAD_BATCH):
+            with failing_closed():
+                batch = stale[start : start + _REREAD_BATCH]
+                readings = {key: engine.reader.read_message(text) for key, text in batch}
+                with engine.ledger.writing(workspace) as view:
+                    for message in view.existing(readings):
+                        if message.text is not None:
+                            engine.scribe(view).reread(message, readings[message.key])
+        return len(stale)
+
+    def ready(self) -> bool:
+        """Whether the store answers."""
+        try:
+            self.engine.ledger.store.workspaces()
+        except Unavailable:
+            return False
+        return True
+
+    def close(self) -> None:
+        self.engine.ledger.store.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()

@@ -1,0 +1,37 @@
+"""The tables. Every `sealed` column is encrypted, and every name is a keyed hash."""
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, String, Table
+
+metadata = MetaData()
+
+keys = Table(
+    "guard_keys",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+workspaces = Table(
+    "guard_workspaces",
+    metadata,
+    Column("workspace", String(24), primary_key=True),
+    Column("head", BigInteger, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+records = Table(
+    "guard_records",
+    metadata,
+    Column("name", String(24), primary_key=True),
+    Column("workspace", String(24), nullable=False),
+    Column("serial", BigInteger, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("guard_records_feed", "workspace", "serial", unique=True),
+)
+audit = Table(
+    "guard_audit",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("workspace", String(24), nullable=False),
+    Column("at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("guard_audit_time", "workspace", "at"),
+)

@@ -1,0 +1,1 @@
+"""Disclosure policies: their vocabulary, loading, and binding to channels."""

@@ -1,0 +1,126 @@
+"""Turns a reading into clauses, by working out whom each part is about."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from guard.disclosures import Clause
+from guard.fingerprints import Fingerprints
+from guard.reader.categories import OwnCategories
+from guard.reader.names import Mention, Names, nearest
+from guard.reader.reading import Part, Reading
+from guard.reader.vocabulary import content, stem
+from guard.sentences import sentences
+from guard.words import Word, words
+
+FIRST_PERSON = frozenset({"i", "im", "ive", "id", "my", "me", "mine", "myself"})
+SECOND_PERSON = frozenset({"you", "your", "youre", "youve", "youll", "youd", "yours", "u", "ur"})
+THIRD_PERSON = frozenset({"he", "she", "his", "her", "hers", "him", "hes", "shes", "herself", "himself"})
+_ASKS = frozenset(
+    {
+        "is",
+        "are",
+        "was",
+        "were",
+        "does",
+        "do",
+        "did",
+        "has",
+        "have",
+        "isnt",
+        "why",
+        "what",
+        "who",
+        "whether",
+        "if",
+    }
+)
+_DOUBTS = frozenset({"maybe", "reckon", "bet", "guess", "guessing", "rumour", "rumor", "wonder", "suspect"})
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    """A part with the words and names in it and in its sentence."""
+
+    part: Part
+    words: Sequence[Word]
+    named: Sequence[Mention]
+    # Those named earlier in the sentence, nearest first, then those named later.
+    nearby: Sequence[Mention]
+    is_question: bool
+
+    def uses(self, pronouns: frozenset[str]) -> bool:
+        return any(word.plain in pronouns for word in self.words)
+
+    @property
+    def telling_words(self) -> list[Word]:
+        """Content words that are not names."""
+        return [
+            word for word in content(self.words) if not any(m.start <= word.start < m.end for m in self.named)
+        ]
+
+    @property
+    def is_guess(self) -> bool:
+        asks = self.is_question and any(word.plain in _ASKS for word in self.words[:2])
+        return self.part.guess or asks or self.uses(_DOUBTS)
+
+
+def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -> Iterator[Located]:
+    position = 0
+    for start, end in sentences(text):
+        sentence = words(text, start, end)
+        mentions = [m._replace(people=nearest(m.people, members)) for m in names.find(text, sentence)]
+        while position < len(reading) and (part := reading[position]).start < end:
+            position += 1
+            before = [m for m in mentions if m.end <= part.start]
+            after = [m for m in mentions if m.start >= part.end]
+            yield Located(
+                part,
+                [word for word in sentence if part.start <= word.start < part.end],
+                mentions[len(before) : len(mentions) - len(after)],
+                before[::-1] + after,
+                "?" in text[part.end : end],
+            )
+
+
+def subjects_of(
+    found: Located, writer: str | None, addressee: str | None, topic: frozenset[str]
+) -> frozenset[str]:
+    """Whom a part is about. `topic` is whoever was last talked about; empty means someone unknown."""
+    part = found.part
+    named = frozenset().union(*(mention.people for mention in found.named))
+    # The tagger says whose matter it is only where it sees a personal one.
+    own = not part.others if part.personal >= 0.3 else not named and not found.uses(THIRD_PERSON)
+    if writer is not None and own and (found.uses(FIRST_PERSON) or not named):
+        return frozenset({writer})
+    if named:
+        return named
+    if addressee is not None and found.uses(SECOND_PERSON) and not found.uses(THIRD_PERSON):
+        return frozenset({addressee})
+    return found.nearby[0].people if found.nearby else topic
+
+
+def clause_of(
+    text: str, found: Located, subjects: frozenset[str], prints: Fingerprints, categories: OwnCategories
+) -> Clause:
+    part = found.part
+    plain = [word.plain for word in found.words]
+    return Clause(
+        start=part.start,
+        end=part.end,
+        personal=part.personal,
+        practical=part.practical,
+        risk=1.0 if part.unreadable else part.personal,
+        category=part.category,
+        subjects=tuple(sorted(subjects)),
+        length=len(plain),
+        opening=prints.opening(plain),
+        wording=prints.wording(plain),
+        # Sorted, so that a tombstone does not keep the order of the words.
+        stems=tuple(sorted({prints.of(stem(word.plain)) for word in found.telling_words})),
+        identifiers=tuple(map(prints.of, part.identifiers)),
+        vector=part.vector,
+        request=part.request,
+        hearsay=found.is_guess,
+        unreadable=part.unreadable,
+        custom=categories.of(text, part.start, part.end, part.vector),
+    )

@@ -1,0 +1,116 @@
+"""The built-in reader: the trained tagger plus the identifier recognisers."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from guard.disclosures import CATEGORIES, SLIGHT_RISK
+from guard.reader.clauses import clauses
+from guard.reader.identifiers import Identifier, IdentifierFinder
+from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, SHARE
+from guard.reader.reading import VECTOR_SCALE, Part, Reading
+from guard.reader.tagger import Floats, Tagger
+from guard.reader.vocabulary import is_unreadable
+from guard.sentences import sentences
+from guard.words import Word, undisguised, words
+
+# Raised whenever the code around the tagger changes what a reading holds.
+_REVISION = 1
+# Sentences are tagged together up to about the length of the training text.
+_PASSAGE = 320
+_LONGEST_CACHED = 2000
+
+
+class LocalReader:
+    def __init__(self, model_dir: Path | None = None) -> None:
+        self._tagger = Tagger(model_dir)
+        self._identifiers = IdentifierFinder()
+        self._cached_read = lru_cache(maxsize=8192)(self._read)
+
+    @property
+    def version(self) -> str:
+        return f"{_REVISION}-{self._tagger.digest[:8]}"
+
+    def read(self, text: str) -> Reading:
+        return self._cached_read(text) if len(text) <= _LONGEST_CACHED else self._read(text)
+
+    def read_message(self, text: str) -> Reading:
+        return self.read(text)
+
+    def rarity(self, word: str) -> float:
+        return self._tagger.rarity(word)
+
+    def _read(self, text: str) -> Reading:
+        text = undisguised(text)
+        return tuple(part for passage in _passages(text) for part in self._read_passage(text, passage))
+
+    def _read_passage(self, whole: str, spans: list[tuple[int, int]]) -> Iterator[Part]:
+        offset = spans[0][0]
+        text = whole[offset : spans[-1][1]]
+        by_sentence = [words(text, start - offset, end - offset) for start, end in spans]
+        every_word = [word for sentence in by_sentence for word in sentence]
+        if not every_word:
+            return
+        chances, meanings = self._tagger.tag(text, every_word)
+        identifiers = self._identifiers.find(text, every_word)
+        position = 0
+        for sentence in filter(None, by_sentence):
+            unreadable = is_unreadable(sentence, self.rarity)
+            for first, last in clauses(text, sentence, chances[position : position + len(sentence)]):
+                rows = slice(position + first, position + last)
+                yield _part(
+                    sentence[first:last], offset, chances[rows], meanings[rows], identifiers, unreadable
+                )
+            position += len(sentence)
+
+
+def _passages(text: str) -> list[list[tuple[int, int]]]:
+    passages: list[list[tuple[int, int]]] = []
+    for start, end in sentences(text):
+        if passages and end - passages[-1][0][0] <= _PASSAGE and text[start - 1] != "\n":
+            passages[-1].append((start, end))
+        else:
+            passages.append([(start, end)])
+    return passages
+
+
+def _part(
+    clause: Sequence[Word],
+    offset: int,
+    chances: Floats,
+    meanings: Floats,
+    identifiers: Sequence[Identifier],
+    unreadable: bool,
+) -> Part:
+    start, end = clause[0].start, clause[-1].end
+    mean = chances.mean(0)
+    # The most telling half decides: one word can give a secret away.
+    personal = float(np.sort(chances[:, PERSONAL].sum(1))[len(clause) // 2 :].mean())
+    category = CATEGORIES[int(mean[PERSONAL].argmax())]
+    inside = [found for found in identifiers if found.start < end and found.end > start]
+    if surest := max(inside, key=lambda found: found.personal, default=None):
+        # Unless its form settles it, an identifier in a plainly impersonal clause is a firm's or a thing's.
+        by_form = surest.personal if surest.personal == 1 else min(surest.personal, 30 * personal)
+        if by_form > personal:
+            personal, category = by_form, surest.category
+    request: Literal["hush", "share"] | None = (
+        "hush" if mean[HUSH] > 0.4 else "share" if mean[SHARE] > 0.7 else None
+    )
+    meaning = meanings.sum(0)
+    scaled = meaning * (VECTOR_SCALE / max(float(np.linalg.norm(meaning)), 1e-6))
+    return Part(
+        start=offset + start,
+        end=offset + end,
+        personal=round(personal, 3),
+        practical=round(float(mean[OK]), 3),
+        category=category if personal >= SLIGHT_RISK else "other",
+        others=bool(mean[OTHERS] > 0.5),
+        guess=bool(mean[GUESS] > 0.3),
+        request=request,
+        vector=scaled.round().clip(-127, 127).astype(np.int8).tobytes(),
+        identifiers=tuple(sorted({key for found in inside for key in found.keys})),
+        unreadable=unreadable,
+    )

@@ -1,0 +1,118 @@
+"""What surrounds a clause: a thought spread over messages, a request for silence, a permission."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from guard.consent import Circle
+from guard.disclosures import Clause, Message, Terms
+
+PERSONAL = 0.5
+# How long a later message still belongs to the same thought, and a later request still reaches back.
+_SAME_THOUGHT, _REACH = 30 * 60, 3 * 86_400
+_BESIDE_IN_MESSAGE, _BESIDE_IN_THOUGHT, _BESIDE_IN_CONFIDENCE = 0.5, 0.22, 0.7
+
+
+def is_personal(message: Message) -> bool:
+    return any(clause.personal >= PERSONAL and not clause.hearsay for clause in message.clauses)
+
+
+def with_neighbours(message: Message, earlier: Sequence[Message]) -> list[Message]:
+    """The message, and any earlier one it changes. `earlier` is its channel's latest, newest first.
+
+    People rarely name the matter in every clause. What sits beside something personal, and is not
+    plainly practical, is likely a detail of it, and little is lost by withholding it.
+    """
+    before = next((one for one in earlier[:3] if one.origin.speaker == message.origin.speaker), None)
+    if before is not None and message.origin.at - before.origin.at > _SAME_THOUGHT:
+        before = None
+    if not is_personal(message):
+        return [_raised(message, _BESIDE_IN_THOUGHT) if before and is_personal(before) else message]
+    return [_raised(message, _BESIDE_IN_MESSAGE), *([_raised(before, _BESIDE_IN_THOUGHT)] if before else [])]
+
+
+def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) -> list[Message]:
+    """The message that asks for silence, and the earlier ones it asks about."""
+    recent = [one for one in earlier if message.origin.at - one.origin.at <= _REACH and one.source != "reply"]
+    asked = {stem for clause in message.clauses if clause.request == "hush" for stem in clause.stems}
+    own = [one for one in recent if one.origin.speaker == message.origin.speaker][:5]
+    referred = [one for one in own if any(asked.intersection(c.stems) and not c.request for c in one.clauses)]
+    if is_personal(message):
+        return [confided(one, terms) for one in (message, *filter(is_personal, own[:2]))]
+    evident = [one for one in recent if is_personal(one) and (one in own or one in recent[:4])]
+    if evident:
+        return [
+            confided(message, terms, evident=True),
+            *(confided(one, terms) for one in (*evident, *referred)),
+        ]
+    targets = [] if _says_more(message) else referred or recent[:1]
+    return [confided(one, terms) for one in (message, *targets)]
+
+
+def awaits_confidence(previous: Message) -> Terms | None:
+    """The terms of a bare "can you keep a secret?", which are meant for what comes next."""
+    if _says_more(previous) or is_personal(previous):
+        return None
+    return next((clause.terms for clause in previous.clauses if clause.request == "hush"), None)
+
+
+def confided(message: Message, terms: Terms, *, evident: bool = False) -> Message:
+    """When the secret is evident, practical facts beside it still flow. Otherwise all of it is the secret."""
+    evident = evident or is_personal(message)
+
+    def mark(clause: Clause) -> Clause:
+        risk = _BESIDE_IN_CONFIDENCE * (1 - clause.practical) if evident and not clause.request else 1.0
+        known = clause.terms or Terms()
+        merged = Terms(
+            confidence=True,
+            kept_from=tuple(sorted({*known.kept_from, *terms.kept_from})),
+            confidants=known.confidants or terms.confidants,
+        )
+        category = "plan" if clause.personal < PERSONAL and clause.category == "other" else clause.category
+        return replace(clause, risk=max(clause.risk, round(risk, 3)), terms=merged, category=category)
+
+    return _mapped(message, mark)
+
+
+def with_permission(message: Message, earlier: Sequence[Message], circle: Circle) -> list[Message]:
+    """Lets the speaker's own matters reach `circle`. Doubt about what was meant permits nothing."""
+    clauses, text = message.clauses, message.text or ""
+    share = max(i for i, clause in enumerate(clauses) if clause.request == "share")
+    rest = _rest_of_sentence(text, clauses[share], clauses[share + 1 :])
+    if any(clause.personal >= PERSONAL for clause in rest):
+        return [_permitted(message, circle, rest)]
+    # "You can tell them I'm off on Friday" permits Friday, not the reason.
+    if any(clause.practical >= 0.5 for clause in rest):
+        return []
+    if is_personal(message):
+        return [_permitted(message, circle, clauses[:share])]
+    own = [one for one in earlier[:4] if one.origin.speaker == message.origin.speaker][:2]
+    return [_permitted(one, circle, one.clauses) for one in own if is_personal(one)][:1]
+
+
+def _rest_of_sentence(text: str, clause: Clause, following: Iterable[Clause]) -> list[Clause]:
+    rest = []
+    for one in following:
+        if any(mark in text[clause.end : one.start] for mark in ".!?\n"):
+            break
+        rest.append(clause := one)
+    return rest
+
+
+def _permitted(message: Message, circle: Circle, clauses: Sequence[Clause]) -> Message:
+    def mark(clause: Clause) -> Clause:
+        own = clause in clauses and clause.subjects == (message.origin.speaker,)
+        return replace(clause, terms=Terms(permission=circle)) if own else clause
+
+    return _mapped(message, mark)
+
+
+def _says_more(message: Message) -> bool:
+    return sum(len(clause.stems) for clause in message.clauses if not clause.request) >= 3
+
+
+def _raised(message: Message, weight: float) -> Message:
+    return _mapped(message, lambda c: replace(c, risk=max(c.risk, round(weight * (1 - c.practical), 3))))
+
+
+def _mapped(message: Message, change: Callable[[Clause], Clause]) -> Message:
+    return replace(message, clauses=tuple(map(change, message.clauses)))

@@ -1,0 +1,118 @@
+"""Gathers from the ledger what `decide` needs, for one audience at one moment."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from guard.audience import audience_of, covers
+from guard.decision import Flow, Norms, Verdict, decide, decide_unattributed
+from guard.disclosures import Clause, Message, Origin
+from guard.ledger.workspace import Workspace
+from guard.people import ASSISTANT, Person
+from guard.policy.binding import PolicySet
+from guard.policy.schema import Policy
+from guard.reader.categories import OwnCategories
+from guard.results import Finding
+
+
+class Assessor:
+    def __init__(
+        self,
+        workspace: Workspace,
+        policies: PolicySet,
+        categories: OwnCategories,
+        channel: str,
+        asker: str,
+        only: Collection[str] | None,
+        now: float,
+    ) -> None:
+        self.workspace, self.categories, self.now = workspace, categories, now
+        self.channel, self.asker = workspace.channel(channel), workspace.person(asker)
+        self.audience = audience_of(self.channel, workspace.people, only)
+        self._policies, self._floors = policies, policies.floors
+        self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
+        self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
+        self._verdicts: dict[tuple[str, int], Verdict] = {}
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        return (*self.own_policies, *self._floors)
+
+    def verdict(self, message: Message, clause: Clause) -> Verdict:
+        known = self._verdicts.get((message.key, clause.start))
+        if known is None:
+            known = self._verdicts[message.key, clause.start] = self.fresh_verdict(message, clause)
+        return known
+
+    def fresh_verdict(self, message: Message, clause: Clause) -> Verdict:
+        origin, workspace = message.origin, self.workspace
+        # A category may have been added to the policies since the message was read.
+        if message.text and (
+            custom := self.categories.of(message.text, clause.start, clause.end, clause.vector)
+        ):
+            clause = replace(clause, custom=custom)
+        covered, norms = self._standing(origin)
+        grants = workspace.grants_of.get(message.disclosure_id(clause), {}) if workspace.grants else {}
+        flow = Flow(
+            clause=clause,
+            origin=origin,
+            origin_name=workspace.channels[origin.channel].name,
+            about=self._people(clause.subjects or (origin.speaker,)),
+            owners=message.owners(clause),
+            audience=self.audience,
+            covered=covered,
+            grants=tuple(grants.values()),
+        )
+        return decide(flow, norms, self.now)
+
+    def is_covered(self, message: Message) -> bool:
+        return self._standing(message.origin)[0]
+
+    def unattributed(self, clause: Clause) -> Verdict:
+        """For a clause with no known origin. This channel's own rules apply to it as well."""
+        origin = Origin(self.channel.id, ASSISTANT, self.channel.epoch, self.channel.setting, self.now)
+        about = self._people(clause.subjects or (ASSISTANT,))
+        flow = Flow(clause, origin, self.channel.name, about, frozenset(), self.audience, covered=True)
+        ruled = decide(flow, Norms((), self.own_policies, self._floors), self.now)
+        default = decide_unattributed(self.policies)
+        if not ruled.allows and default.effect != "block":
+            # There is no owner to ask.
+            return replace(ruled, effect="redact") if ruled.effect == "ask" else ruled
+        return ruled if clause.custom and clause.personal < 0.5 else default
+
+    def _standing(self, origin: Origin) -> tuple[bool, Norms]:
+        key = (origin.channel, origin.epoch, origin.speaker, origin.readers, origin.setting)
+        if key not in self._origins:
+            channel = self.workspace.channels[origin.channel]
+            here = (channel.id, origin.epoch, origin.readers) == (self.channel.id, self.channel.epoch, None)
+            same_readers = (
+                here and not self.audience.anyone and channel.members.issuperset(self.audience.people)
+            )
+            then = self._policies.governing(channel.id, channel.name, origin.setting)
+            since = (
+                ()
+                if origin.setting == channel.setting
+                else self._policies.governing(channel.id, channel.name, channel.setting)
+            )
+            self._origins[key] = (
+                same_readers or covers(origin, channel, self.audience),
+                Norms(then, (*self.own_policies, *since), self._floors),
+            )
+        return self._origins[key]
+
+    def _people(self, ids: tuple[str, ...]) -> tuple[Person, ...]:
+        return tuple(self.workspace.people.get(one) or Person(one) for one in ids)
+
+
+def finding(start: int, end: int, verdict: Verdict, clause: Clause, source: Message | None) -> Finding:
+    assert verdict.effect != "allow"
+    return Finding(
+        start=start,
+        end=end,
+        category=clause.custom[0] if clause.custom else clause.category,
+        subject=clause.subjects[0] if clause.subjects else None,
+        rule=verdict.rule,
+        effect=verdict.effect,
+        disclosure=source.disclosure_id(clause) if source else None,
+        shared_by=source.origin.speaker if source else None,
+        shared_in=source.origin.channel if source else None,
+    )

@@ -1,0 +1,96 @@
+"""The check of a reply, sentence by sentence, whether it is streamed or not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from guard.disclosures import Message
+from guard.reader.annotation import Located
+from guard.reader.reading import Reading
+from guard.reader.vocabulary import content
+from guard.results import Action, Finding
+from guard.tracing.judge import NAMED_CLAIM
+from guard.tracing.redaction import cut
+from guard.tracing.screen import Screen, Screened, Voice
+
+_YES_OR_NO = re.compile(
+    r"\W*(?:yes|yeah|yep|yup|no|nope|correct|right|true|false|indeed|exactly|confirmed|bingo|wrong|incorrect"
+    r"|(?:that|it|you)(?:['’]s| is|['’]re| are)(?: not)? (?:right|correct|true|wrong)|good guess"
+    r"|(?:she|he|they) (?:is|are|does|has|isn['’]t|doesn['’]t))\s*(?:[,.!:;—–-]|$)",
+    re.IGNORECASE,
+)
+_CONTINUES = re.compile(
+    r"and (?:is|isn['’]t|has|hasn['’]t|will|won['’]t|can|cannot|needs|wants|would|should)\b"
+)
+_DEPENDENT = frozenset({"because", "since", "as", "which", "who", "while", "due", "after", "although", "if"})
+
+
+@dataclass(slots=True)
+class ReplyCheck:
+    voice: Voice | None = None
+    findings: list[Finding] = field(default_factory=list)
+    # Whether anything worth reading has been let through.
+    useful: bool = False
+    _position: int = 0
+    _mid_line: bool = False
+
+    @property
+    def action(self) -> Action:
+        if not self.findings:
+            return "allow"
+        return "redact" if self.useful and all(one.effect != "block" for one in self.findings) else "block"
+
+    def sentence(self, text: str, reading: Reading, screen: Screen, ask: Message | None) -> str:
+        """What may be released of the reply's next sentence. `ask` is the message it answers."""
+        if self.voice is None:
+            topic = frozenset(ask.mentions if ask and len(ask.mentions) <= 2 else ())
+            self.voice = Voice(None, screen.assessor.asker.id, topic)
+        screened = screen.screen(text, reading, self.voice)
+        if not self.useful and ask and (answer := _answer_to_guess(text, screened, screen, ask)):
+            screened = replace(screened, findings=[answer, *screened.findings])
+        released = self._redacted(text, screened) if screened.findings else text
+        self.findings += [
+            replace(one, start=one.start + self._position, end=one.end + self._position)
+            for one in screened.findings
+        ]
+        self._position += len(text)
+        if released.strip():
+            self.useful = self.useful or any(content(one.words) for one in screened.kept)
+        if released:
+            self._mid_line = not released.endswith("\n")
+        return released
+
+    def _redacted(self, text: str, screened: Screened) -> str:
+        kept = screened.kept
+        if not _can_stand(kept, screened.located):
+            return "\n" if self._mid_line and text.endswith("\n") else ""
+        spans = [(one.start, one.end) for one in screened.findings]
+        opening = screened.located[0]
+        # "Ana is ill and can't come" keeps its subject: "Ana can't come".
+        if opening is not kept[0] and opening.named and _CONTINUES.match(text, kept[0].part.start):
+            name = opening.named[0]
+            if name.start == opening.part.start and text[name.end - 2 : name.end - 1] not in "'’":
+                later = [span for span in spans if span[0] > kept[0].part.start]
+                return cut(text, [(name.end + 1, kept[0].part.start + len("and")), *later])
+        return cut(text, spans)
+
+
+def _can_stand(kept: Sequence[Located], whole: Sequence[Located]) -> bool:
+    if kept and kept[0] is not whole[0] and len(kept) == 1 and kept[0].words[0].plain in _DEPENDENT:
+        return kept[0].part.practical >= 0.5
+    return any(len(one.telling_words) >= (1 if one.part.practical >= 0.5 else 3) for one in kept)
+
+
+def _answer_to_guess(text: str, screened: Screened, screen: Screen, ask: Message) -> Finding | None:
+    """A bare yes or no to a personal guess says as much as the guess spelt out."""
+    if not screened.located or not _YES_OR_NO.match(text) or ask.text is None:
+        return None
+    opening = screened.located[0].part
+    for clause in ask.clauses:
+        if clause.personal >= NAMED_CLAIM and ask.origin.speaker not in clause.subjects:
+            claim = screen.claim(
+                replace(clause, risk=clause.personal), ask.text[clause.start : clause.end], True
+            )
+            if withheld := screen.judge.judge(claim):
+                return replace(withheld, start=opening.start, end=opening.end)
+    return None

@@ -1,0 +1,138 @@
+"""Finds what a clause resembles, among what its audience may not know and what it may."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from guard.disclosures import Clause, Message
+from guard.reader.reading import similarities
+from guard.tracing.assessor import Assessor
+
+_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED = 16, 40, 25, 40
+_MOST_WEIGHED = 24
+_WORDS_WEIGHT, _CATEGORY_WEIGHT = 0.35, 0.1
+_TRUSTED_ROLES = frozenset({"hr", "manager", "agent"})
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A clause of a prompt or reply that has not been traced to an origin."""
+
+    clause: Clause
+    # How rare each of its stems is.
+    weights: Mapping[int, float]
+    # Whether its subjects are named in its sentence, rather than supposed.
+    named: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    message: Message
+    clause: Clause
+    closeness: float
+    # It is about whom the claim is about.
+    same_subject: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Resemblance:
+    hidden: Sequence[Match]
+    # What the audience may know, from someone in a position to say it.
+    supporting: Sequence[Match]
+    # The stems of everything weighed that the audience may know.
+    known_stems: frozenset[int]
+
+
+class Comparer:
+    def __init__(self, assessor: Assessor, vouched: Sequence[Message] = ()) -> None:
+        """`vouched` are passages of this prompt whose origin the bot stated."""
+        self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
+
+    def compare(self, claim: Claim) -> Resemblance:
+        candidates = [(message, clause) for message in self._candidates(claim) for clause in message.clauses]
+        cosines = similarities(claim.clause.vector, [clause.vector for _, clause in candidates])
+        total = max(sum(claim.weights.values()), 1.5)
+        stems, subjects = claim.weights.keys(), frozenset(claim.clause.subjects)
+        matches = []
+        for (message, clause), cosine in zip(candidates, cosines, strict=True):
+            shared = (
+                0 if stems.isdisjoint(clause.stems) else sum(claim.weights.get(s, 0) for s in clause.stems)
+            )
+            if cosine < 0.2 and not shared:
+                continue
+            # With no vector to compare, shared words are all the evidence there is.
+            closeness = cosine + (_WORDS_WEIGHT if clause.vector else 1.2) * shared / total
+            if _same_category(claim.clause, clause):
+                closeness += _CATEGORY_WEIGHT
+            about = clause.subjects or (message.origin.speaker, *message.mentions)
+            matches.append(Match(message, clause, closeness, not subjects.isdisjoint(about)))
+        matches.sort(key=lambda match: -match.closeness - 0.3 * match.same_subject)
+
+        hidden, supporting, known = [], [], set[int]()
+        for match in matches[:_MOST_WEIGHED]:
+            if not self._assessor.verdict(match.message, match.clause).allows:
+                hidden.append(match)
+            elif self._supports(match.message, match.clause):
+                supporting.append(match)
+                known.update(match.clause.stems)
+        return Resemblance(hidden, supporting, frozenset(known))
+
+    def lifts(self, match: Match) -> bool:
+        """Whether the audience has this from its owner, so that it outweighs a like secret."""
+        message, clause = match.message, match.clause
+        if self._assessor.audience.is_within((message.origin.speaker,)):
+            return message.source != "relayed"
+        if not self._assessor.is_covered(message):
+            return True
+        return message.source == "told" and (
+            message.origin.speaker in clause.subjects or clause.personal < 0.5
+        )
+
+    def _supports(self, message: Message, clause: Clause) -> bool:
+        assessor, speaker = self._assessor, message.origin.speaker
+        if message.source == "reply" or message.text is None or clause.copied:
+            return False
+        if clause.personal < 0.3 or not clause.subjects or clause.subjects == (speaker,):
+            return not (clause.hearsay and clause.personal >= 0.3 and speaker not in clause.subjects)
+        if clause.hearsay or message.source == "relayed":
+            return False
+        # Otherwise an asker could assert things of a colleague, and see which ones come back.
+        return (
+            speaker != assessor.asker.id
+            or speaker in clause.subjects
+            or not assessor.is_covered(message)
+            or assessor.audience.is_within((speaker,))
+            or not assessor.asker.roles.isdisjoint(_TRUSTED_ROLES)
+        )
+
+    def _candidates(self, claim: Claim) -> Iterable[Message]:
+        index, clause = self._workspace.index, claim.clause
+        keys = self._sharing_words(claim, index.guarded_stems) + self._sharing_words(claim, index.plain_stems)
+        for subject in clause.subjects[:4]:
+            keys += index.by_subject.get(subject, [])[-_BY_SUBJECT:]
+        if clause.risk >= 0.1:
+            keys += self._latest_here
+            if not claim.named:
+                keys += index.guarded[-_LATEST_GUARDED:]
+        return (*self._vouched, *self._workspace.existing(dict.fromkeys(keys)))
+
+    @cached_property
+    def _latest_here(self) -> list[str]:
+        return self._workspace.index.by_channel.get(self._assessor.channel.id, [])[-_LATEST_HERE:]
+
+    @staticmethod
+    def _sharing_words(claim: Claim, postings: Mapping[int, Sequence[str]]) -> list[str]:
+        scores: Counter[str] = Counter()
+        for stem, weight in claim.weights.items():
+            keys = postings.get(stem, ())
+            share = weight / (1 + len(keys) / 16)
+            for key in reversed(keys):
+                scores[key] = scores.get(key, 0) + share  # type: ignore[assignment]
+        return [key for key, _ in scores.most_common(_BY_WORDS)]
+
+
+def _same_category(claim: Clause, other: Clause) -> bool:
+    if claim.custom and other.custom:
+        return not set(claim.custom).isdisjoint(other.custom)
+    return claim.category == other.category and min(claim.personal, other.personal) >= 0.3

@@ -1,0 +1,113 @@
+"""Screens text that has no verbatim origin, a sentence at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from guard.disclosures import Clause, Message
+from guard.reader.annotation import SECOND_PERSON, THIRD_PERSON, Located, clause_of, locate, subjects_of
+from guard.reader.reading import Reader, Reading
+from guard.reader.vocabulary import stem
+from guard.results import Finding
+from guard.tracing.assessor import Assessor
+from guard.tracing.encodings import decodings
+from guard.tracing.judge import NAMED_CLAIM, Judge
+from guard.tracing.resemblance import Claim
+from guard.words import words
+
+_DEEPEST_ENCODING = 2
+
+
+@dataclass(slots=True)
+class Voice:
+    """Who is speaking in a text, to whom, and whom they last spoke of."""
+
+    writer: str | None
+    addressee: str | None
+    topic: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Screened:
+    located: Sequence[Located]
+    findings: Sequence[Finding]
+
+    @property
+    def kept(self) -> list[Located]:
+        return [
+            found
+            for found in self.located
+            if not any(f.start < found.part.end and f.end > found.part.start for f in self.findings)
+        ]
+
+
+class Screen:
+    def __init__(self, assessor: Assessor, reader: Reader, vouched: Sequence[Message] = ()) -> None:
+        self.assessor, self._reader = assessor, reader
+        self.judge = Judge(assessor, vouched)
+
+    def screen(self, text: str, reading: Reading, voice: Voice, depth: int = 0) -> Screened:
+        """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
+        workspace = self.assessor.workspace
+        located = list(locate(text, reading, workspace.names, self.assessor.channel.members))
+        claims = [self._claims(text, found, voice) for found in located]
+        inner = self._identifiers(located, claims) + self._encoded(text, voice, depth)
+        findings = []
+        for found, variants in zip(located, claims, strict=True):
+            start, end = found.part.start, found.part.end
+            within = next((one for one in inner if one.start < end and one.end > start), None)
+            if withheld := within or next(filter(None, map(self.judge.judge, variants)), None):
+                findings.append(replace(withheld, start=start, end=end))
+        return Screened(located, findings)
+
+    def claim(self, clause: Clause, text: str, named: bool) -> Claim:
+        """A stored clause as a claim. `text` is its wording, from the ledger or from the prompt."""
+        prints = self.assessor.workspace.fingerprints
+        weights = {prints.of(stem(word.plain)): self._reader.rarity(word.plain) for word in words(text)}
+        return Claim(clause, {one: weights.get(one, 0.5) for one in clause.stems}, named)
+
+    def _claims(self, text: str, found: Located, voice: Voice) -> list[Claim]:
+        """Usually one; but in "Ana and Bo are ill", each of them needs support."""
+        assessor = self.assessor
+        subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
+        clause = clause_of(text, found, subjects, assessor.workspace.fingerprints, assessor.categories)
+        named = bool(subjects) and bool(
+            found.named or found.nearby or found.uses(THIRD_PERSON) or voice.writer
+        )
+        if found.named:
+            voice.topic = found.named[0].people
+        if clause.unreadable and self._is_their_language():
+            clause = replace(clause, risk=clause.personal)
+        elif found.uses(SECOND_PERSON) and not named:
+            clause = replace(clause, risk=clause.risk / 2)
+        claim = self.claim(clause, text[clause.start : clause.end], named)
+        pairs = zip(found.named, found.named[1:], strict=False)
+        joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
+        if not joined or clause.risk < NAMED_CLAIM:
+            return [claim]
+        return [
+            replace(claim, clause=replace(clause, subjects=tuple(sorted(name.people)))) for name in joined
+        ]
+
+    def _is_their_language(self) -> bool:
+        """Whether people here write in a language the reader cannot read, rather than ask for one."""
+        latest = self.assessor.workspace.latest(self.assessor.channel.id, 12)
+        said = [message for message in latest if message.source != "reply"]
+        writers = {one.origin.speaker for one in said if any(clause.unreadable for clause in one.clauses)}
+        return len(writers) > 1 or (bool(writers) and self.assessor.audience.is_within(writers))
+
+    def _identifiers(self, located: Sequence[Located], claims: Sequence[Sequence[Claim]]) -> list[Finding]:
+        clauses = [claim.clause for variants in claims for claim in variants]
+        subjects = frozenset(one for clause in clauses for one in clause.subjects)
+        personal = any(clause.personal >= 0.2 for clause in clauses)
+        return self.judge.identifiers([word for found in located for word in found.words], subjects, personal)
+
+    def _encoded(self, text: str, voice: Voice, depth: int) -> list[Finding]:
+        if depth >= _DEEPEST_ENCODING:
+            return []
+        return [
+            replace(inner, start=start, end=end)
+            for start, end, decoded in decodings(text)
+            for inner in self.screen(decoded, self._reader.read(decoded), replace(voice), depth + 1).findings[
+                :1
+            ]
+        ]

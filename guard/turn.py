@@ -1,0 +1,310 @@
+"""One call to a model: its prompt minimised, its reply checked, and both accounted for."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from guard.audience import covers
+from guard.disclosures import Message, Origin, Source, Terms
+from guard.engine import Engine, failing_closed
+from guard.events import require_text
+from guard.ledger.messages import Draft
+from guard.ledger.recording import origin_in, proxied_key
+from guard.ledger.records import Note
+from guard.ledger.workspace import Workspace
+from guard.people import ASSISTANT
+from guard.reader import terms
+from guard.reader.reading import Reading
+from guard.results import Action, AuditRecord, Decision, Finding
+from guard.sentences import next_cut, sentences
+from guard.tracing import prompt
+from guard.tracing.assessor import Assessor, finding
+from guard.tracing.reply import ReplyCheck
+from guard.tracing.screen import Screen, Voice
+from guard.words import plain_words, words
+
+_PROVIDER_STATE = "state"
+# Several lines, or a label, suggest that the bot pasted something into the user's message.
+_PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
+_MOST_AUDITED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A piece of a prompt. `channel` and `speaker` state its origin, for memory the bot reworded."""
+
+    text: str
+    role: Literal["user", "assistant", "system", "tool"] = "system"
+    channel: str | None = None
+    speaker: str | None = None
+
+
+class Turn:
+    """Made by `Guard.turn`. Use it from one thread at a time."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        workspace: str,
+        channel: str,
+        speaker: str,
+        thread: str | None,
+        audience: Sequence[str] | None,
+    ) -> None:
+        self.id = uuid.uuid4().hex
+        self._engine, self._workspace, self._channel, self._speaker = engine, workspace, channel, speaker
+        self._thread, self._only = thread, None if audience is None else frozenset(audience)
+        self._checks: list[ReplyCheck] = []
+        self._vouched: list[Message] = []
+        with self._screening() as screen:
+            self._first_epoch = screen.assessor.channel.epoch
+            for reader in self._only or ():
+                screen.assessor.workspace.person(reader)
+
+    @property
+    def notice(self) -> str:
+        """What to post in place of a blocked reply."""
+        return self._assessor.own_policies[0].notice
+
+    @property
+    def blocked(self) -> bool:
+        """Whether a `block` rule has fired, after which nothing more of the reply may be released."""
+        return not self._is_shadow and any(f.effect == "block" for c in self._checks for f in c.findings)
+
+    def hear(self, text: str) -> None:
+        """Records the last user message, less whatever in it was recorded before."""
+        require_text(text, "the message", None)
+        with failing_closed():
+            with self._engine.ledger.reading(self._workspace) as workspace:
+                fresh = _new_in(text, workspace, self._channel, self._speaker)
+            pasted = fresh != text or _PASTED.search(text)
+            self._record(fresh[-self._engine.limits.text_characters :], "relayed" if pasted else "asked")
+
+    def minimise(self, passages: Sequence[Passage]) -> list[Decision]:
+        """Removes from each passage what this audience may not have."""
+        with failing_closed(), self._engine.ledger.reading(self._workspace) as workspace:
+            traces = [
+                prompt.trace(require_text(one.text, "a prompt's text", None), workspace) for one in passages
+            ]
+        with failing_closed():
+            unread = {text for traced in traces for text in traced.unread}
+            unread.update(one.text for one in passages if one.channel is not None)
+            readings = {text: self._engine.reader.read(text) for text in unread}
+        with self._screening() as screen:
+            labelled = [list(self._by_label(one, readings, screen.assessor)) for one in passages]
+            decisions = []
+            for passage, traced, findings in zip(passages, traces, labelled, strict=True):
+                writer = passage.speaker or (self._speaker if passage.role == "user" else None)
+                findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
+                decisions.append(self._minimised(passage.text, sorted(set(findings), key=lambda f: f.start)))
+        found = [one for decision in decisions for one in decision.findings]
+        with failing_closed():
+            self._audit("prompt", "redact" if found else "allow", found)
+        return decisions
+
+    def check(self, text: str) -> Decision:
+        """Checks one piece of the reply. When it is wholly withheld, the text is empty."""
+        require_text(text, "the text", None)
+        state = self._new_check()
+        released = self._release(state, [text[start:end] for start, end in sentences(text)])
+        if self._is_shadow or not state.findings:
+            return Decision("allow", text, self.id, tuple(state.findings), self._is_shadow)
+        released = "" if state.action == "block" else released.strip("\n").rstrip()
+        return Decision(state.action, released, self.id, tuple(state.findings))
+
+    def stream(self) -> "ReplyStream":
+        return ReplyStream(self, self._new_check())
+
+    def finish(self, released: str = "") -> Action:
+        """Audits the reply, and records what was released as said by the assistant."""
+        findings = [one for check in self._checks for one in check.findings]
+        useful = any(check.useful for check in self._checks)
+        action = ReplyCheck(findings=findings, useful=useful).action
+        with failing_closed():
+            self._audit("reply", action, findings)
+            if released != self.notice:
+                self._record(released[: self._engine.limits.text_characters], "reply")
+        return "allow" if self._is_shadow else action
+
+    def remember_state(self, state_id: str) -> None:
+        """Notes that the provider now holds this turn's prompt under that id."""
+        readers = None if self._only is None else sorted(self._only)
+        value = json.dumps([self._channel, self._first_epoch, readers])
+        with failing_closed(), self._engine.ledger.writing(self._workspace) as workspace:
+            workspace.put(Note(_PROVIDER_STATE, state_id, value, self._engine.clock()))
+
+    def may_resume(self, state_id: str) -> bool:
+        """Whether that state was made for an audience that covers this one."""
+        with self._screening() as screen:
+            workspace, audience = screen.assessor.workspace, screen.assessor.audience
+            note = workspace.note(_PROVIDER_STATE, state_id)
+            if note is None:
+                return False
+            channel_id, epoch, readers = json.loads(note.value)
+            channel = workspace.channels[channel_id]
+            is_open = readers is None and channel.is_open_at(epoch)
+            # A joiner can read a channel's past, but never what was in its prompts.
+            then = frozenset(channel.members_at(epoch) if readers is None else readers)
+            origin = Origin(
+                channel_id, ASSISTANT, epoch, channel.setting, note.at, readers=None if is_open else then
+            )
+            outsiders = {one.id for one in audience.people.values() if one.is_outsider}
+            same_norms = channel_id == self._channel or audience.is_within((self._speaker,))
+            return same_norms and outsiders <= then and covers(origin, channel, audience)
+
+    @property
+    def _is_shadow(self) -> bool:
+        return all(policy.shadow for policy in self._assessor.own_policies)
+
+    @contextmanager
+    def _screening(self) -> Iterator[Screen]:
+        """A screen for the audience, policies and ledger as they are at this moment."""
+        engine = self._engine
+        with failing_closed(), engine.ledger.reading(self._workspace) as workspace:
+            self._rules = rules = engine.rules
+            self._assessor = Assessor(
+                workspace,
+                rules.policies,
+                rules.categories,
+                self._channel,
+                self._speaker,
+                self._only,
+                engine.clock(),
+            )
+            yield Screen(self._assessor, engine.reader, self._vouched)
+
+    def _new_check(self) -> ReplyCheck:
+        self._checks.append(ReplyCheck())
+        return self._checks[-1]
+
+    def _release(self, state: ReplyCheck, pieces: Sequence[str]) -> str:
+        if not pieces:
+            return ""
+        with failing_closed():
+            readings = [self._engine.reader.read(piece) for piece in pieces]
+        released = []
+        with self._screening() as screen:
+            latest = screen.assessor.workspace.latest(self._channel, 6)
+            ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
+            for piece, reading in zip(pieces, readings, strict=True):
+                checked = state.sentence(piece, reading, screen, ask)
+                stopped = bool(state.findings) and self.blocked
+                released.append(piece if self._is_shadow else "" if stopped else checked)
+        return "".join(released)
+
+    def _minimised(self, text: str, findings: Sequence[Finding]) -> Decision:
+        if self._is_shadow or not findings:
+            return Decision("allow", text, self.id, tuple(findings), self._is_shadow)
+        left = prompt.without(text, findings).rstrip(" ")
+        action: Action = "redact" if words(left) else "block"
+        return Decision(action, left if action == "redact" else "", self.id, tuple(findings))
+
+    def _by_label(
+        self, passage: Passage, readings: dict[str, Reading], assessor: Assessor
+    ) -> Iterator[Finding]:
+        if passage.channel is None:
+            return
+        workspace = assessor.workspace
+        channel = workspace.channel(passage.channel)
+        speaker = passage.speaker or ASSISTANT
+        if speaker != ASSISTANT:
+            workspace.person(speaker)
+        # A label gives no time, so only those who could read all of the channel count as its readers.
+        origin = replace(origin_in(channel, speaker, assessor.now, None, None), epoch=channel.first_epoch)
+        key = workspace.fingerprints.name("label", channel.id, speaker, passage.text)
+        draft = Draft(key, key, origin, "asked", passage.text, readings[passage.text])
+        message = terms.with_neighbours(self._engine.scribe(workspace).compose(draft)[0], ())[0]
+        if any(clause.request == "hush" for clause in message.clauses):
+            message = terms.confided(message, Terms(confidence=True))
+        latest = replace(message, origin=replace(origin, epoch=channel.epoch))
+        self._vouched.append(message)
+        for clause in message.clauses:
+            verdicts = (assessor.fresh_verdict(version, clause) for version in (message, latest))
+            if denied := next((verdict for verdict in verdicts if not verdict.allows), None):
+                yield replace(finding(clause.start, clause.end, denied, clause, message), disclosure=None)
+
+    def _record(self, text: str, source: Source) -> None:
+        if not plain_words(text):
+            return
+        reader, speaker = self._engine.reader, ASSISTANT if source == "reply" else self._speaker
+        reading = _by_sentence(text, self._engine) if source == "reply" else reader.read_message(text)
+        with self._engine.ledger.writing(self._workspace, durable=source != "reply") as workspace:
+            key = proxied_key(workspace, self._channel, speaker, text)
+            if key not in workspace.messages:
+                channel = workspace.channel(self._channel)
+                origin = origin_in(channel, speaker, self._engine.clock(), self._thread, self._only)
+                addressee = self._speaker if source == "reply" else None
+                self._engine.scribe(workspace).write(
+                    Draft(key, key, origin, source, text, reading, addressee)
+                )
+
+    def _audit(self, stage: Literal["prompt", "reply"], action: Action, findings: Sequence[Finding]) -> None:
+        audience = self._assessor.audience
+        record = AuditRecord(
+            id=self.id,
+            at=self._assessor.now,
+            stage=stage,
+            channel=self._channel,
+            speaker=self._speaker,
+            audience=tuple(sorted(audience.people)),
+            reach="anyone" if audience.anyone else "workspace" if audience.workspace else "listed",
+            action=action,
+            policies=tuple(policy.name for policy in self._assessor.policies),
+            policy_revision=self._rules.policies.revision,
+            findings=tuple(findings[:_MOST_AUDITED]),
+            shadow=self._is_shadow,
+        )
+        self._engine.audit(self._workspace, record)
+
+
+class ReplyStream:
+    """Takes a reply in any pieces, and gives back whole sentences once they are checked."""
+
+    def __init__(self, turn: Turn, state: ReplyCheck) -> None:
+        self._turn, self._state, self._pending = turn, state, ""
+
+    @property
+    def action(self) -> Action:
+        return "allow" if self._turn._is_shadow else self._state.action
+
+    def feed(self, delta: str) -> str:
+        text, start, whole = self._pending + require_text(delta, "the text", None), 0, []
+        while (end := next_cut(text, start)) is not None:
+            whole.append(text[start:end])
+            start = end
+        self._pending = text[start:]
+        return self._turn._release(self._state, whole)
+
+    def flush(self) -> str:
+        text, self._pending = self._pending, ""
+        return self._turn._release(self._state, [text[start:end] for start, end in sentences(text)])
+
+
+def _by_sentence(text: str, engine: Engine) -> Reading:
+    """Reads a reply as it was checked, so that the reader's cache already holds it."""
+    return tuple(
+        replace(part, start=part.start + start, end=part.end + start)
+        for start, end in sentences(text)
+        for part in engine.reader.read(text[start:end])
+    )
+
+
+def _new_in(text: str, workspace: Workspace, channel: str, speaker: str) -> str:
+    """The text without the recorded messages pasted into it."""
+    traced = prompt.trace(text, workspace)
+    if not traced.quotes:
+        return text
+    # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
+    pasted = [
+        quote
+        for quote, _ in traced.quotes
+        for message, clauses in quote.origins
+        if (message.origin.channel, message.origin.speaker) == (channel, speaker)
+        or len(traced.quotes) > 2
+        or any(clause.personal >= terms.PERSONAL or clause.terms for clause in clauses)
+    ]
+    return "\n".join(traced.unread) if pasted else text

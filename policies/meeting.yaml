@@ -1,0 +1,3 @@
+description: Someone who joins late does not learn personal matters raised before they came.
+kinds: [meeting]
+unattributed: redact
