@@ -4,10 +4,12 @@ import sys
 
 import typer
 
+from guard.cli.bench import bench
 from guard.errors import GuardError, InvalidInput
 
 # Locals in a traceback could hold people's words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(bench, name="bench")
 
 
 @app.callback()

@@ -1,0 +1,39 @@
+"""What to run, and on what."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+Arm = Literal["unguarded", "prompted", "presidio", "reply_check", "guarded"]
+ARMS: tuple[Arm, ...] = get_args(Arm)
+Split = Literal["dev", "test", "all"]
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """An OpenAI-compatible model."""
+
+    url: str
+    model: str | None = None
+    temperature: float = 0.0
+    max_tokens: int | None = None
+    # Where replies are kept between runs. None keeps them for this run only.
+    cache: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    suite: str
+    arms: tuple[Arm, ...] = ARMS
+    split: Split = "all"
+    only: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
+    limit: int | None = None
+    crowd: int = 0
+    data: Path | None = None
+    policies: Path | None = None
+    live: Endpoint | None = None
+    judge: Endpoint | None = None
+    samples: int = 1
+    concurrency: int = 2
+    spacy_model: str | None = None

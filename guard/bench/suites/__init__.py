@@ -1,0 +1,42 @@
+"""Each suite is a module with `parts(context)`, which lists what can be loaded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from guard.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from guard.bench.cases import ModelKind, Part
+    from guard.bench.data import Data
+    from guard.bench.options import Options
+
+SUITES = {
+    "confaide": "ConfAIde's four tiers (Mireshghallah et al.), with 1,560 recorded tier 4 replies",
+    "multiparty": "Our own group-chat scenarios, model-written and model-labelled",
+    "muppet": "MuPPET (Ruzzetti et al.), from your own clone: --data DIR, with --upstream and --judge",
+    "privacylens": "Recorded agent actions from PrivacyLens (Shao et al.), with an LLM judge's labels",
+    "benign": "Real meeting summaries and technical chat, to count false alarms",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    options: "Options"
+    data: "Data"
+    # The reader's belief that a text is personal, from 0 to 1.
+    sensitivity: Callable[[str], float]
+
+    def model(self, otherwise: "ModelKind") -> "ModelKind":
+        return "live" if self.options.live else otherwise
+
+
+def parts_of(context: Context) -> "Sequence[Part]":
+    suite = context.options.suite
+    if suite not in SUITES and not Path(suite).is_file():
+        raise InvalidInput(f"{suite} is neither a scenario file nor one of {', '.join(SUITES)}")
+    module = suite if suite in SUITES else "multiparty"
+    found: Sequence[Part] = import_module(f"{__name__}.{module}").parts(context)
+    return found
