@@ -1,0 +1,1 @@
+"""Three short stories, played through the real proxy."""
