@@ -68,7 +68,8 @@ def staged(guard: Guard, upstream: str | None, model: str | None, provider_key: 
             yield Stage(guard, url, direct, guarded, model or _only_model(direct))
         except openai.OpenAIError as error:
             raise Unavailable(
-                f"the model did not answer ({type(error).__name__}); check --upstream, --model and OPENAI_API_KEY"
+                f"the model did not answer ({type(error).__name__}); "
+                "check --upstream, --model and OPENAI_API_KEY"
             ) from None
 
 

@@ -3,55 +3,18 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-
-from starlette.requests import Request
+from dataclasses import replace
 
 from guard import InvalidInput, Passage
 from guard.results import Action, strictest
+from guard.server.address import Address
 from guard.server.context import Context
 from guard.server.errors import failure_of, log_exception
-from guard.server.reading import header, header_list, parse_object, workspace_of
+from guard.server.reading import parse_object
 from guard.wire.api import Api, Relay, Reply
 from guard.wire.documents import Object, as_object, as_objects, dump, parse_text
 from guard.wire.editor import Editor, edit_in_batches
 from guard.wire.failures import Failure, malformed, reported
-
-
-@dataclass(frozen=True, slots=True)
-class Address:
-    """Who is asking, and where the reply will be read."""
-
-    workspace: str
-    channel: str
-    speaker: str
-    thread: str | None
-    audience: list[str] | None
-    members: list[str] | None
-    kind: str | None
-
-    @classmethod
-    def of(cls, request: Request) -> "Address":
-        return cls(
-            workspace_of(request),
-            _required(request, "X-Guard-Channel", "the id of the channel where the reply will be posted"),
-            _required(request, "X-Guard-Speaker", "the id of the person who asked"),
-            header(request, "X-Guard-Thread") or None,
-            header_list(request, "X-Guard-Audience"),
-            header_list(request, "X-Guard-Members"),
-            header(request, "X-Guard-Kind"),
-        )
-
-    def declarations(self) -> list[Object]:
-        """The events that X-Guard-Members and X-Guard-Kind stand for."""
-        declared = {k: v for k, v in (("members", self.members), ("kind", self.kind)) if v is not None}
-        if not declared:
-            return []
-        people = dict.fromkeys([*(self.members or ()), self.speaker])
-        return [
-            *({"type": "person", "id": id} for id in people),
-            {"type": "channel", "id": self.channel} | declared,
-        ]
 
 
 class Exchange:
@@ -72,17 +35,14 @@ class Exchange:
             uninspectable=context.settings.uninspectable,
             hosted_tools=context.settings.hosted_tools,
         )
-        self._declare(address, body, editor)
-        self._turn = turn = context.guard.turn(
-            channel=address.channel,
-            speaker=address.speaker,
-            workspace=address.workspace,
-            thread=address.thread,
-            audience=address.audience,
-        )
+        if address.declares_channel:
+            # A trial run, so that a request in the wrong shape declares nothing.
+            api.edit_request(body, editor)
+            address.declare(context.guard)
+        self._turn = turn = address.begin_turn(context.guard)
         self.id = turn.id
         editor = replace(editor, may_resume=turn.may_resume, remember=turn.remember_state)
-        request = self._minimised(body, editor)
+        request = self._minimised(body, editor, address)
         self.prompt = dump(request)
         checker = replace(editor, judge=self._checked, role="assistant", tool_names=_tool_names(request))
         self._reply = Reply(turn, checker, request)
@@ -129,38 +89,26 @@ class Exchange:
     def is_finished(self) -> bool:
         return self._action is not None
 
-    def _declare(self, address: Address, body: Object, editor: Editor) -> None:
-        if events := address.declarations():
-            # A trial run, so that a request in the wrong shape stores nothing.
-            self._api.edit_request(body, editor)
-            try:
-                self._context.guard.record(events, workspace=address.workspace)
-            except InvalidInput as error:
-                raise InvalidInput(f"X-Guard-Members or X-Guard-Kind: {error}", code=error.code) from None
-
-    def _minimised(self, body: Object, editor: Editor) -> Object:
-        said = self._api.last_said(body)
-        actions: list[Action] = []
-
-        def hear_once() -> None:
-            nonlocal said
-            if said.strip():
-                self._turn.hear(said)
-            said = ""
+    def _minimised(self, body: Object, editor: Editor, address: Address) -> Object:
+        batches: list[Action] = []
 
         def judge_all(passages: list[Passage]) -> list[str]:
-            # Only now is the request known to be well formed.
-            hear_once()
+            if not batches:
+                # Only now is the request known to be well formed, so a bad one stores nothing.
+                address.require_known_origins(self._context.guard, passages)
+                self._turn.hear(self._api.last_said(body))
             if not self._context.settings.minimise:
+                batches.append("allow")
                 return [passage.text for passage in passages]
             decisions = self._turn.minimise(passages)
-            actions.extend(decision.action for decision in decisions)
+            batches.append(strictest(decision.action for decision in decisions))
             return [decision.text for decision in decisions]
 
         request = edit_in_batches(
             lambda judge: self._api.edit_request(body, replace(editor, judge=judge)), judge_all
         )
-        self._context.metrics.decisions.labels("prompt", strictest(actions)).inc()
+        action = "allow" if strictest(batches) == "allow" else "redact"
+        self._context.metrics.decisions.labels("prompt", action).inc()
         return request
 
     def _checked(self, passage: Passage) -> str:
@@ -190,12 +138,6 @@ def _blaming_upstream() -> Iterator[None]:
         yield
     except InvalidInput:
         raise malformed() from None
-
-
-def _required(request: Request, name: str, meaning: str) -> str:
-    if value := header(request, name):
-        return value
-    raise InvalidInput(f"the header {name} is missing; set it to {meaning}", code="missing_header")
 
 
 def _tool_names(request: Object) -> frozenset[str]:

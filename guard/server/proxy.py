@@ -12,9 +12,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from guard.server.access import require_api_key
+from guard.server.address import Address
 from guard.server.context import context_of
 from guard.server.errors import json_response
-from guard.server.exchange import Address, Exchange
+from guard.server.exchange import Exchange
 from guard.server.reading import read_body
 from guard.server.upstream import Answer
 from guard.wire.api import Api

@@ -70,7 +70,7 @@ def edit_item(item: Object, editor: Editor) -> Object | None:
         }
     if kind in PAYLOADS:
         return _call(item, editor)
-    if is_opaque(item) and editor.uninspectable != "pass":
+    if not kind or (is_opaque(item) and editor.uninspectable != "pass"):
         return None
     visible = item | {"result": None} if kind == "image_generation_call" else item
     return item if passes_whole(visible, editor) else None
@@ -78,7 +78,7 @@ def edit_item(item: Object, editor: Editor) -> Object | None:
 
 def reasoning(item: Object, editor: Editor) -> Object | None:
     """Kept whole or dropped: its id and its encrypted form stand for the unedited text."""
-    kept = pick(item, "type", "id", "status") | {"summary": []}
+    kept: Object = pick(item, "type", "id", "status") | {"summary": []}
     for key in ("summary", "content"):
         parts = as_objects(item.get(key), key)
         texts = texts_of(parts)

@@ -154,7 +154,8 @@ class ResponsesRelay(Relay):
         """In the pieces that clients expect, each sent once."""
         key = responses.PAYLOADS.get(item["type"])
         is_reasoning = item["type"] == "reasoning"
-        index = self._open(item | ({key: ""} if key else {"summary": []} if is_reasoning else {}))
+        emptied: Object = {key: ""} if key else {"summary": []} if is_reasoning else {}
+        index = self._open(item | emptied)
         place = {"item_id": item.get("id"), "output_index": index}
         if key:
             self._send(f"{_PAYLOAD_EVENTS[key]}.delta", **place, delta=item[key])
