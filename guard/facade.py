@@ -15,6 +15,7 @@ from guard.ledger.store import Store
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
 from guard.results import Decision
+from guard.rights import Rights
 from guard.turn import Passage, Turn
 
 DEFAULT_WORKSPACE = "default"
@@ -27,6 +28,8 @@ class Guard:
     def __init__(self, engine: Engine) -> None:
         # For this package's own server and tools; not part of the supported surface.
         self.engine = engine
+        # Consent, access and erasure. It watches decisions, so that `ask` rules open requests.
+        self.rights = Rights(engine)
 
     @classmethod
     def open(

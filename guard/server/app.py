@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from guard import Guard, InvalidInput
-from guard.server import proxy, routes
+from guard.server import proxy, rights, routes
 from guard.server.context import Context
 from guard.server.errors import error_response, log_exception
 from guard.server.gate import Gate
@@ -24,6 +24,7 @@ __all__ = ["create_app"]
 # Each route checks its own key, with `require_api_key` or `require_admin_key`.
 ROUTES: list[BaseRoute] = [
     *routes.ROUTES,
+    *rights.ROUTES,
     *proxy.ROUTES,
 ]
 # Each runs from start-up until it is cancelled at shutdown.

@@ -1,0 +1,9 @@
+"""People's rights over what the ledger holds: consent, access and erasure. Reached as `Guard.rights`.
+
+One rule runs through all of it: nobody is shown, or asked about, what they could not read where it was said.
+"""
+
+from guard.rights.service import Rights
+from guard.rights.values import Consent, ConsentRequest, Disclosure
+
+__all__ = ["Consent", "ConsentRequest", "Disclosure", "Rights"]
