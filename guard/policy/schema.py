@@ -1,92 +1,131 @@
 """The closed vocabulary of a policy file."""
 
-import re
-from typing import Annotated, Literal
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import Field
 
 from guard.disclosures import SLIGHT_RISK
+from guard.policy.values import (
+    ANY_SPELLING,
+    CategoryNames,
+    Duration,
+    Model,
+    Names,
+    PolicyName,
+    Retention,
+    Roles,
+    Text,
+    Texts,
+    one_or_more,
+)
 
 Effect = Literal["allow", "redact", "block", "ask"]
 Caution = Literal["low", "normal", "high", "highest"]
 ChannelKind = Literal["dm", "private", "public", "external", "meeting"]
+Term = Literal["none", "confidence", "permission"]
+Kinds = Annotated[tuple[Annotated[ChannelKind, ANY_SPELLING], ...], one_or_more(ChannelKind)]
 
 # The risk from which a clause counts as personal.
 THRESHOLDS: dict[Caution, float] = {"low": 0.5, "normal": 0.25, "high": 0.18, "highest": SLIGHT_RISK}
 NOTICE = "I can't share that here."
+# From the mildest.
+SEVERITY: tuple[Effect, ...] = ("allow", "ask", "redact", "block")
 
-_UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_536_000}
-_DURATION = r"^(\d{1,6}) ?(m|minutes?|h|hours?|d|days?|w|weeks?|y|years?)$"
-
-
-def seconds(duration: object) -> float:
-    match = re.match(_DURATION, str(duration).strip().lower())
-    if not match:
-        raise ValueError("write a length of time such as 12h, 30d, 6w or 1y")
-    return int(match[1]) * _UNITS[match[2][0]]
+# Not `shadow`: building on a policy that is on trial must not switch protection off.
+_INHERITED = frozenset({"restricted", "practical", "unattributed", "caution", "notice", "retention"})
 
 
-Duration = Annotated[
-    float, BeforeValidator(seconds), WithJsonSchema({"type": "string", "pattern": _DURATION})
-]
-
-
-class _Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Rule(_Model):
+class Rule(Model):
     """Applies when all its conditions hold. A list holds when any one of its items does."""
 
-    action: Effect
-    name: str = ""
-    category: tuple[str, ...] = Field((), description="Kinds of personal information. Default: all.")
-    subject_role: tuple[str, ...] = Field((), description="It is about someone with one of these roles.")
-    subject_not: tuple[str, ...] = Field((), description="It is about someone with none of these roles.")
-    shared_in: tuple[str, ...] = Field((), description="Ids or name patterns of where it was said.")
-    shared_in_kind: tuple[ChannelKind, ...] = Field((), description="The kind of channel it was said in.")
-    audience_all: tuple[str, ...] = Field((), description="Every reader has one of these roles.")
-    audience_any: tuple[str, ...] = Field((), description="Some reader has one of these roles.")
-    audience_beyond: tuple[str, ...] = Field(
-        (), description="Some reader, other than its speaker and subject, has none of these roles."
+    action: Annotated[Effect, ANY_SPELLING]
+    name: str = Field("", description="Names the rule in findings and in the audit log.", max_length=80)
+    category: CategoryNames = Field((), description="Kinds of personal information. Default: all.")
+    subject_role: Roles = Field((), description="It is about someone with one of these roles.")
+    subject_not: Roles = Field((), description="It is about someone with none of these roles.")
+    shared_in: Names = Field((), description="Ids or name patterns of where it was said.")
+    shared_in_kind: Kinds = Field((), description="The kind of channel it was said in.")
+    audience_all: Roles = Field((), description="To allow: every reader but its speaker has such a role.")
+    audience_any: Roles = Field((), description="To withhold: some reader has one of these roles.")
+    audience_beyond: Roles = Field(
+        (), description="To withhold: some reader, other than its speaker and subject, has no such role."
     )
-    terms: tuple[Literal["none", "confidence", "permission"], ...] = Field(
+    terms: Annotated[tuple[Annotated[Term, ANY_SPELLING], ...], one_or_more(Term)] = Field(
         (), description="How it was shared. An allow rule covers a confidence only if it says so."
     )
     restricted: bool | None = Field(None, description="Some reader could not read it where it was said.")
-    older_than: Duration | None = None
-    newer_than: Duration | None = None
+    older_than: Duration | None = Field(None, description="It was said longer ago than this.")
+    newer_than: Duration | None = Field(None, description="It was said no longer ago than this.")
 
 
-class Category(_Model):
+class Category(Model):
     """A category of the organisation's own."""
 
-    patterns: tuple[str, ...] = ()
-    words: tuple[str, ...] = ()
-    examples: tuple[str, ...] = ()
+    patterns: Texts = Field((), description="Regular expressions, in RE2 syntax. Case is ignored.")
+    words: Names = Field((), description="Words or phrases, in any inflection.")
+    examples: Texts = Field((), description="Sentences. Text that means much the same falls in the category.")
 
 
-class Policy(_Model):
+class Policy(Model):
     """A policy. Once loaded, it holds everything it inherited."""
 
-    name: str = ""
+    name: str = Field("", description="Taken from the file's name.")
     description: str = ""
-    extends: str | None = None
+    extends: PolicyName | None = Field(None, description="Default: whatever would govern the channel.")
     floor: bool = Field(False, description="Applies to every channel, and nothing can loosen it.")
-    channels: tuple[str, ...] = Field((), description="Channel ids or name patterns to bind to.")
-    kinds: tuple[ChannelKind, ...] = Field((), description="Kinds of channel it is the default for.")
-    restricted: Literal["redact", "block", "ask"] = Field(
+    channels: Names = Field((), description="Channel ids or name patterns to bind to.")
+    kinds: Kinds = Field((), description="Kinds of channel it is the default for.")
+    restricted: Annotated[Literal["redact", "block", "ask"], ANY_SPELLING] = Field(
         "redact", description="For personal text that some reader could not read where it was said."
     )
-    practical: Literal["allow", "redact", "block"] = Field(
+    practical: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] = Field(
         "allow", description="For such text when it is not personal."
     )
-    unattributed: Literal["allow", "redact", "block"] = Field(
+    unattributed: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] = Field(
         "redact", description="For personal text about a known person, with no known origin."
     )
-    caution: Caution = "normal"
-    notice: str = Field(NOTICE, min_length=1)
-    retention: Duration | None = None
-    shadow: bool = False
-    categories: dict[str, Category] = {}
-    rules: tuple[Rule, ...] = ()
+    caution: Annotated[Caution, ANY_SPELLING] = Field("normal", description="How soon doubt withholds.")
+    notice: Text = Field(NOTICE, description="Posted in place of a blocked reply.")
+    retention: Retention = Field(None, description="How long the words of a message are kept.")
+    shadow: bool = Field(False, description="Record what would be withheld here, and withhold nothing.")
+    except_in_shadow: bool = Field(False, description="For a floor: channels may go into shadow mode.")
+    categories: dict[str, Category] = Field({}, description="The organisation's own categories, by name.")
+    rules: Annotated[tuple[Rule, ...], one_or_more(Rule, commas=False)] = ()
+
+    def has_say_on(self, setting: str) -> bool:
+        """A floor binds only the settings that it names."""
+        return not self.floor or setting in self.model_fields_set
+
+    def on_top_of(self, parent: "Policy") -> Self:
+        """Settings left out are the parent's. Rules and categories add to the parent's."""
+        taken = (_INHERITED & parent.model_fields_set) - self.model_fields_set
+        own_names = {rule.name for rule in self.rules}
+        inherited_rules = (
+            rule.model_copy(update={"name": f"{parent.name}.{rule.name}"}) if rule.name in own_names else rule
+            for rule in parent.rules
+        )
+        return self.model_copy(
+            update={
+                **{setting: getattr(parent, setting) for setting in taken},
+                "rules": (*inherited_rules, *self.rules),
+                "categories": joined((parent.categories, self.categories)),
+            }
+        )
+
+
+def joined(definitions: Iterable[Mapping[str, Category]]) -> dict[str, Category]:
+    """Definitions of one name add up, so it does not matter which file is read first."""
+    parts: dict[str, list[Category]] = {}
+    for categories in definitions:
+        for name, category in categories.items():
+            parts.setdefault(name, []).append(category)
+    return {
+        name: Category.model_validate(
+            {
+                key: sorted({item for one in same for item in getattr(one, key)})
+                for key in Category.model_fields
+            }
+        )
+        for name, same in sorted(parts.items())
+    }
