@@ -6,12 +6,14 @@ import typer
 
 from guard.cli.bench import bench
 from guard.cli.demo import demo
+from guard.cli.ledger import ledger
 from guard.cli.serve import serve
 from guard.errors import GuardError, InvalidInput
 
 # Locals in a traceback could hold people's words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(bench, name="bench")
+app.add_typer(ledger, name="ledger")
 app.command()(serve)
 app.command()(demo)
 

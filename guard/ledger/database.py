@@ -1,90 +1,195 @@
 """Connections, transactions and migrations, for SQLite and PostgreSQL."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, StaticPool, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from guard.errors import InvalidInput, Unavailable
 
 IN_MEMORY = "sqlite://"
+_ALEMBIC = threading.Lock()
 _MIGRATION_LOCK = 0x6775617264
+# libpq would wait for many minutes on a server that has silently gone. The URL may set others.
+_PATIENCE = {
+    "connect_timeout": "5",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "15000",
+}
+# A frozen replica must not hold a workspace for ever, and the server's default must not undo durability.
+_POSTGRES_WRITE = """SELECT set_config('lock_timeout', '60s', true),
+set_config('idle_in_transaction_session_timeout', '120s', true),
+set_config('synchronous_commit', {}, true)"""
+_DURABLE = "replace(current_setting('synchronous_commit'), 'off', 'on')"
+_REFUSALS = {
+    "authentication failed": "it refused the user or password",
+    "does not exist": "it has no such database or user",
+    "too many clients": "it has no connections left",
+}
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self._engine = _engine(url)
-        self.is_sqlite = self._engine.dialect.name == "sqlite"
+    def __init__(self, url: str | Path) -> None:
+        """A path names a SQLite file."""
+        parsed = _parsed(url)
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        in_memory = self.is_sqlite and parsed.database in (None, "", ":memory:")
+        self.file = Path(parsed.database or "").resolve() if self.is_sqlite and not in_memory else None
+        self._inode = None if self.file is None else _claim(self.file)
+        self._engine = _sqlite(self.file) if self.is_sqlite else _postgres(parsed)
         # SQLite has one writer; waiting here is fairer and quicker than its own polling.
         self._writer: AbstractContextManager[object] = threading.RLock() if self.is_sqlite else nullcontext()
-        self._reader = self._writer if url == IN_MEMORY else nullcontext()
+        self._reader = self._writer if in_memory else nullcontext()
+        self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
+        self._placeholder = "?" if self.is_sqlite else "%s"
+
+    def run(self, statement: str, values: Sequence[object]) -> Sequence[Any] | None:
+        """One statement by itself, and its first row. A write made so is not `durable`.
+
+        Every decision makes a few of these, and going straight to the driver takes a fifth of the time.
+        """
+        is_query = statement.startswith("SELECT")
+        with self._failing_closed(), self._reader if is_query else self._writer:
+            connection = self._engine.raw_connection()
+            try:
+                cursor = connection.cursor()
+                cursor.execute(statement.replace("?", self._placeholder), values)
+                rows = cursor.fetchall() if is_query else ()
+                return rows[0] if rows else None
+            except self._driver_error:
+                if not self.is_sqlite:
+                    connection.invalidate()
+                raise
+            finally:
+                connection.close()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with _failing_closed(), self._reader, self._engine.connect() as connection:
+        """Each statement sees whatever is committed when it starts."""
+        with self._failing_closed(), self._reader, self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every statement sees the same moment."""
+        with self.reading() as connection:
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
     @contextmanager
     def writing(self, *, durable: bool = True) -> Iterator[Connection]:
-        """A transaction. One that is not `durable` survives a crash of the process, but not of the machine."""
-        with _failing_closed(), self._writer, self._engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif not durable:
-                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+        """A transaction. If not `durable`, it survives a crash of the process, but not of the machine."""
+        with self._failing_closed(), self._writer, self._engine.connect() as connection:
+            try:
+                self._begin(connection, durable)
+                yield connection
+                connection.commit()
+            finally:
+                if self.is_sqlite and durable and not connection.invalidated:
+                    connection.rollback()
+                    connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Connection]:
+        """A transaction that keeps out starting replicas, and other changes to the keys."""
+        with self.writing() as connection:
+            if not self.is_sqlite:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             yield connection
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
-        """Brings the tables up to date, and keeps other starting replicas out until the block ends."""
-        with self.writing() as connection:
-            if not self.is_sqlite:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        """An exclusive transaction, in which the tables are up to date."""
+        with self.exclusive() as connection:
             config = Config(attributes={"connection": connection})
             config.set_main_option(
                 "script_location", str(Path(__file__).parent / "migrations").replace("%", "%%")
             )
             try:
-                command.upgrade(config, "head")
+                # Alembic keeps its context in module globals.
+                with _ALEMBIC:
+                    command.upgrade(config, "head")
             except CommandError:
                 raise Unavailable("this ledger was written by a newer release: upgrade the guard") from None
             yield connection
 
+    def format(self) -> str:
+        with self.reading() as connection:
+            return str(connection.exec_driver_sql("SELECT version_num FROM guard_version").scalar())
+
     def close(self) -> None:
         self._engine.dispose()
 
+    def _begin(self, connection: Connection, durable: bool) -> None:
+        if not self.is_sqlite:
+            connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+            connection.exec_driver_sql(_POSTGRES_WRITE.format(_DURABLE if durable else "'off'"))
+            return
+        if durable:
+            connection.exec_driver_sql("PRAGMA synchronous=FULL")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
-def _engine(url: str) -> Engine:
+    @contextmanager
+    def _failing_closed(self) -> Iterator[None]:
+        # Open connections would go on writing to a file that nobody will read again.
+        if self.file is not None and _inode(self.file) != self._inode:
+            raise Unavailable(
+                f"{self.file} was removed or replaced while in use: restart the guard. "
+                "`guard ledger restore` needs no restart"
+            )
+        try:
+            yield
+        except (SQLAlchemyError, self._driver_error) as error:
+            raise Unavailable(f"the ledger's database failed: {_cause(error)}") from None
+
+
+def _parsed(url: str | Path) -> URL:
+    if isinstance(url, Path):
+        return URL.create("sqlite", database=str(url))
     try:
         parsed = make_url(url.replace("postgres://", "postgresql://", 1))
     except (ArgumentError, ValueError):
         raise InvalidInput("the database URL is not valid: write postgresql://USER@HOST/NAME") from None
-    if parsed.get_backend_name() == "postgresql":
-        try:
-            return create_engine(
-                parsed.set(drivername="postgresql+psycopg"),
-                hide_parameters=True,
-                pool_pre_ping=True,
-                pool_timeout=10,
-                connect_args={"connect_timeout": 5},
-            )
-        except ImportError:
-            raise Unavailable(
-                "PostgreSQL needs the extra: pip install 'chat-privacy-guard[postgres]'"
-            ) from None
-    if parsed.get_backend_name() != "sqlite":
+    if parsed.get_backend_name() not in ("postgresql", "sqlite"):
         raise InvalidInput("the database must be PostgreSQL or SQLite")
-    pool = {"poolclass": StaticPool} if url == IN_MEMORY else {"max_overflow": -1}
+    return parsed
+
+
+def _postgres(url: URL) -> Engine:
+    # Transactions are begun by hand, so that a lone statement costs one round trip and not three.
+    arguments = {name: value for name, value in _PATIENCE.items() if name not in url.query}
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=5,
+            pool_timeout=10,
+            connect_args=arguments,
+        )
+    except ImportError:
+        raise Unavailable("PostgreSQL needs the extra: pip install 'chat-privacy-guard[postgres]'") from None
+
+
+def _sqlite(file: Path | None) -> Engine:
     engine = create_engine(
-        parsed, hide_parameters=True, connect_args={"check_same_thread": False, "timeout": 30}, **pool
+        IN_MEMORY if file is None else _parsed(file),
+        hide_parameters=True,
+        connect_args={"check_same_thread": False, "timeout": 30},
+        **({"poolclass": StaticPool} if file is None else {"pool_size": 10, "max_overflow": -1}),
     )
     event.listen(engine, "connect", _prepare_sqlite)
     return engine
@@ -93,15 +198,33 @@ def _engine(url: str) -> Engine:
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=NORMAL")
     connection.execute("PRAGMA secure_delete=ON")
 
 
-@contextmanager
-def _failing_closed() -> Iterator[None]:
+def _claim(file: Path) -> int | None:
+    """Makes the file for its owner alone. SQLite gives its side files the same mode."""
     try:
-        yield
-    except SQLAlchemyError as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        # SQLite's own wording is fixed ("database or disk is full"); a server's may quote anything.
-        detail = str(cause) if isinstance(cause, sqlite3.Error) else type(cause).__name__
-        raise Unavailable(f"the ledger's database failed: {detail}") from None
+        with suppress(FileExistsError):
+            file.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise Unavailable(f"cannot make {file}: {error.strerror}") from None
+    return _inode(file)
+
+
+def _inode(file: Path) -> int | None:
+    try:
+        return os.stat(file).st_ino
+    except OSError:
+        return None
+
+
+def _cause(error: Exception) -> str:
+    """SQLite's own wording is fixed ("database or disk is full"); a server's may quote anything."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    if isinstance(cause, sqlite3.Error):
+        return str(cause)
+    if type(cause).__name__ != "OperationalError":
+        return type(cause).__name__
+    known = (said for phrase, said in _REFUSALS.items() if phrase in str(cause))
+    return next(known, "it cannot be reached")

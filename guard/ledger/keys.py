@@ -51,13 +51,35 @@ def parse_key(text: str) -> bytes:
 
 def key_in(folder: Path, *, create: bool) -> bytes:
     path = folder / KEY_FILE
-    if not path.exists():
-        if not create:
-            raise Unavailable(
-                f"the ledger is encrypted and its key is missing: restore {path} or set GUARD_KEY"
-            )
-        _write_once(path, new_key())
-    return parse_key(path.read_text())
+    try:
+        if create and not path.exists():
+            _write_once(path, new_key())
+        return parse_key(path.read_text(errors="replace"))
+    except FileNotFoundError:
+        raise Unavailable(
+            f"the ledger is encrypted and its key is missing: restore {path} or set GUARD_KEY"
+        ) from None
+    except OSError as error:
+        raise Unavailable(f"cannot use the key file {path}: {error.strerror}") from None
+    except InvalidInput:
+        raise Unavailable(f"{path} does not hold a key: restore it, or set GUARD_KEY") from None
+
+
+def replace_key_in(folder: Path, key: str) -> None:
+    draft = folder / f"{KEY_FILE}.new"
+    draft.unlink(missing_ok=True)
+    _write_once(draft, key)
+    draft.replace(folder / KEY_FILE)
+    sync_folder(folder)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes a new name in it survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _write_once(path: Path, key: str) -> None:
@@ -70,8 +92,4 @@ def _write_once(path: Path, key: str) -> None:
             os.link(draft.name, path)
         except FileExistsError:
             return
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)

@@ -1,5 +1,7 @@
 """Keeps each workspace's view in step with the store."""
 
+import logging
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,14 +10,43 @@ from sqlalchemy import Connection
 
 from guard.errors import InvalidInput
 from guard.events import require_text
+from guard.ledger.positions import Position
 from guard.ledger.store import Store
 from guard.ledger.workspace import Workspace
+
+_LOG = logging.getLogger(__name__)
+
+
+class _View:
+    """A workspace as of a position in its feed. It is only a cache: any number may exist."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+        self.lock = threading.RLock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self.workspace = Workspace(self._store.fingerprints(self._name))
+        self.position = Position()
+        self.writer = secrets.token_hex(6)
+
+    def catch_up(self, connection: Connection, position: Position) -> None:
+        """`connection` must see the feed exactly as it was at `position`."""
+        if position == self.position:
+            return
+        if not position.follows(self.position):
+            self._store.require_own_ledger(connection)
+            _LOG.warning("the ledger is not as this process last saw it (restored?): reading it again")
+            self._forget()
+        for where, record in self._store.changes(connection, self._name, self.position.head):
+            self.workspace.apply(where, record)
+        self.position = position
 
 
 class Ledger:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._views: dict[str, tuple[threading.RLock, Workspace]] = {}
+        self._views: dict[str, _View] = {}
 
     def load(self) -> None:
         """Reads every workspace now, so that no request has to wait for one."""
@@ -26,41 +57,43 @@ class Ledger:
     @contextmanager
     def reading(self, name: str) -> Iterator[Workspace]:
         """The workspace with every change that any replica has acknowledged."""
-        lock, view = self._view(name)
-        with lock:
-            with self.store.database.reading() as connection:
-                self._catch_up(connection, name, view)
-            yield view
+        store = self.store
+        with self._view(name) as view:
+            if store.latest(name) != view.position:
+                with store.database.snapshot() as connection:
+                    view.catch_up(connection, store.position(connection, name))
+            yield view.workspace
 
     @contextmanager
     def writing(self, name: str, *, durable: bool = True) -> Iterator[Workspace]:
         """What the block puts and removes is stored when it ends; if it raises, none of it is."""
-        lock, view = self._view(name)
-        with lock:
+        store = self.store
+        with self._view(name) as view:
             try:
-                with self.store.database.writing(durable=durable) as connection:
-                    self.store.lock(connection, name)
-                    self._catch_up(connection, name, view)
-                    yield view
-                    head = self.store.write(
-                        connection, name, view.head, {at: view.get(at) for at in view.undo}
-                    )
-                view.head = head
+                with store.database.writing(durable=durable) as connection:
+                    view.catch_up(connection, store.lock(connection, name))
+                    yield view.workspace
+                    changes = {where: view.workspace.get(where) for where in view.workspace.undo}
+                    position = store.write(connection, name, view.position, view.writer, changes)
+                view.position = position
             except BaseException:
-                for where, previous in reversed(view.undo.items()):
-                    view.apply(where, previous)
+                for where, previous in reversed(view.workspace.undo.items()):
+                    view.workspace.apply(where, previous)
                 raise
             finally:
-                view.undo.clear()
+                view.workspace.undo.clear()
 
-    def _view(self, name: str) -> tuple[threading.RLock, Workspace]:
-        if view := self._views.get(name):
-            return view
+    @contextmanager
+    def _view(self, name: str) -> Iterator[_View]:
         if not require_text(name, "the workspace's name", 512):
             raise InvalidInput("the workspace's name is empty")
-        return self._views.setdefault(name, (threading.RLock(), Workspace(self.store.fingerprints(name))))
-
-    def _catch_up(self, connection: Connection, name: str, view: Workspace) -> None:
-        for serial, where, record in self.store.changes(connection, name, view.head):
-            view.apply(where, record)
-            view.head = serial
+        view = self._views.get(name) or self._views.setdefault(name, _View(self.store, name))
+        with view.lock:
+            try:
+                yield view
+            finally:
+                # Any caller can make up names, so only workspaces that hold something are kept.
+                if view.position.head:
+                    self._views.setdefault(name, view)
+                elif self._views.get(name) is view:
+                    del self._views[name]

@@ -1,11 +1,12 @@
 """The encrypted feed of records, and the audit trail."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from guard.errors import InvalidInput, Unavailable
@@ -13,21 +14,24 @@ from guard.fingerprints import Fingerprints
 from guard.ledger import tables
 from guard.ledger.database import IN_MEMORY, Database
 from guard.ledger.keys import Seal, key_in, parse_key
+from guard.ledger.positions import Position
 from guard.ledger.records import Address, Record, decode, encode
 from guard.results import AuditRecord
 
 LEDGER_FILE = "ledger.db"
 _PAGE = 2000
 _AUDIT = TypeAdapter(AuditRecord)
-_RECORDS, _TRAIL, _HEADS = tables.records.c, tables.audit.c, tables.workspaces.c
+_RECORDS, _TRAIL, _HEADS, _KEYS = tables.records.c, tables.audit.c, tables.workspaces.c, tables.keys.c
 _FEED = (
     select(_RECORDS.serial, _RECORDS.name, _RECORDS.sealed)
     .where(_RECORDS.workspace == bindparam("workspace"), _RECORDS.serial > bindparam("after"))
     .order_by(_RECORDS.serial)
     .limit(_PAGE)
 )
-_ADD_AUDIT = insert(tables.audit)
-_SET_HEAD = update(tables.workspaces).where(_HEADS.workspace == bindparam("tag")).values(head=bindparam("to"))
+_LATEST = "SELECT head, writers FROM guard_workspaces WHERE workspace = ?"
+_ADD_AUDIT = "INSERT INTO guard_audit (workspace, at, sealed) VALUES (?, ?, ?)"
+_POSITION = select(_HEADS.head, _HEADS.writers).where(_HEADS.workspace == bindparam("tag"))
+_SET_POSITION = update(tables.workspaces).where(_HEADS.workspace == bindparam("tag"))
 
 
 class Store:
@@ -35,15 +39,15 @@ class Store:
         """`master_key` is told whether the ledger is new, and so whether a key may be made up."""
         self.database = database
         with database.migrating() as connection:
-            sealed = connection.scalar(select(tables.keys.c.sealed))
-            master = Seal(master_key(sealed is None))
-            if sealed is None:
-                sealed = master.close(os.urandom(64), "keys")
-                connection.execute(insert(tables.keys).values(id=1, sealed=sealed))
-        # The master key only wraps these two, so rotating it rewrites one row.
-        secrets = master.open(sealed, "keys")
-        self._seal, self._fingerprint_key = Seal(secrets[:32]), secrets[32:]
-        self._names = Fingerprints(self._fingerprint_key)
+            wrapped = connection.scalars(select(_KEYS.sealed)).all()
+            master = Seal(master_key(not wrapped))
+            # The master key only wraps these two, so rotating it rewrites one row.
+            self._secrets = _unwrapped(master, wrapped) if wrapped else os.urandom(64)
+            self._seal, self._fingerprint_key = Seal(self._secrets[:32]), self._secrets[32:]
+            self._names = Fingerprints(self._fingerprint_key)
+            self.id = self._names.name()
+            if not wrapped:
+                self._wrap(connection, master)
 
         upsert = sqlite.insert if database.is_sqlite else postgresql.insert
         put = upsert(tables.records)
@@ -55,69 +59,111 @@ class Store:
         )
 
     @classmethod
-    def open(cls, data_dir: Path | None, url: str | None, key: str | None) -> "Store":
+    def open(cls, data_dir: Path | None, url: str | None, key: str | None, *, create: bool = True) -> "Store":
         if data_dir is None and url is not None and key is None:
-            raise InvalidInput("a database needs a key, or a data folder to keep one in")
+            raise InvalidInput("a database needs a key: set GUARD_KEY, or give a data folder to keep one in")
+        if not create and url is None and not (data_dir and (data_dir / LEDGER_FILE).exists()):
+            raise InvalidInput(f"there is no ledger in {data_dir}: check --data-dir")
 
         def master_key(is_new: bool) -> bytes:
+            if is_new and not create:
+                raise InvalidInput("there is no ledger in that database")
             if key is not None:
                 return parse_key(key)
             return os.urandom(32) if data_dir is None else key_in(data_dir, create=is_new)
 
+        database = database_for(data_dir, url)
         try:
-            if data_dir is not None:
-                data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-                if url is None:
-                    (data_dir / LEDGER_FILE).touch(mode=0o600)
-                    url = f"sqlite:///{data_dir.resolve() / LEDGER_FILE}"
-            return cls(Database(url or IN_MEMORY), master_key)
-        except OSError as error:
-            raise Unavailable(f"cannot use the data folder {data_dir}: {error.strerror}") from None
+            return cls(database, master_key)
+        except BaseException:
+            database.close()
+            raise
+
+    def rotate(self, key: bytes, keep: Callable[[], None] = lambda: None) -> None:
+        """Changes the master key. Both keys open the ledger until `keep` has put the new one away."""
+        with self.database.exclusive() as connection:
+            self.require_own_ledger(connection)
+            added = self._wrap(connection, Seal(key))
+        with self.database.exclusive() as connection:
+            if not connection.scalar(select(func.count()).where(_KEYS.sealed == added)):
+                raise Unavailable("the key was changed by someone else meanwhile: try again")
+            keep()
+            connection.execute(delete(tables.keys).where(_KEYS.sealed != added))
+
+    def require_own_ledger(self, connection: Connection) -> None:
+        if connection.scalar(select(_KEYS.ledger).limit(1)) != self.id:
+            raise Unavailable("the database now holds another ledger: restart the guard, with that one's key")
 
     def fingerprints(self, workspace: str) -> Fingerprints:
         return Fingerprints(self._fingerprint_key + self._tag(workspace).encode())
 
     def workspaces(self) -> list[str]:
         with self.database.reading() as connection:
+            self.require_own_ledger(connection)
             rows = connection.execute(select(_HEADS.workspace, _HEADS.sealed)).all()
         return sorted(self._seal.open(sealed, tag).decode() for tag, sealed in rows)
 
+    def latest(self, workspace: str) -> Position:
+        return Position(*self.database.run(_LATEST, (self._tag(workspace),)) or ())
+
+    def position(self, connection: Connection, workspace: str) -> Position:
+        return Position(*connection.execute(_POSITION, {"tag": self._tag(workspace)}).first() or ())
+
     def changes(
         self, connection: Connection, workspace: str, after: int
-    ) -> Iterator[tuple[int, Address, Record | None]]:
+    ) -> Iterator[tuple[Address, Record | None]]:
         while True:
             rows = connection.execute(_FEED, {"workspace": self._tag(workspace), "after": after}).all()
-            for after, name, sealed in rows:
-                yield after, *decode(self._seal.open(sealed, name))
+            for _, name, sealed in rows:
+                yield decode(self._seal.open(sealed, name))
             if len(rows) < _PAGE:
                 return
+            after = rows[-1].serial
 
-    def lock(self, connection: Connection, workspace: str) -> None:
+    def lock(self, connection: Connection, workspace: str) -> Position:
         """Writers of one workspace take turns, so its serial numbers commit in order."""
         tag = self._tag(workspace)
-        connection.execute(
-            self._lock, {"workspace": tag, "head": 0, "sealed": self._seal.close(workspace.encode(), tag)}
-        )
+        new = {
+            "workspace": tag,
+            "head": 0,
+            "writers": "",
+            "sealed": self._seal.close(workspace.encode(), tag),
+        }
+        connection.execute(self._lock, new)
+        position = self.position(connection, workspace)
+        if not position.head:
+            self.require_own_ledger(connection)
+        return position
 
     def write(
-        self, connection: Connection, workspace: str, head: int, changes: Mapping[Address, Record | None]
-    ) -> int:
-        """Replaces the records at those addresses, and returns the new head."""
+        self,
+        connection: Connection,
+        workspace: str,
+        position: Position,
+        writer: str,
+        changes: Mapping[Address, Record | None],
+    ) -> Position:
+        """Replaces the records at those addresses."""
+        if not changes:
+            return position
         tag, rows = self._tag(workspace), []
-        for serial, (where, record) in enumerate(changes.items(), head + 1):
+        for serial, (where, record) in enumerate(changes.items(), position.head + 1):
             name = self._names.name(workspace, *where)
             sealed = self._seal.close(encode(where, record), name)
             rows.append({"name": name, "workspace": tag, "serial": serial, "sealed": sealed})
-        if rows:
-            connection.execute(self._put, rows)
-            connection.execute(_SET_HEAD, {"tag": tag, "to": head + len(rows)})
-        return head + len(rows)
+        moved = position.after(len(rows), writer)
+        connection.execute(self._put, rows)
+        connection.execute(_SET_POSITION, {"tag": tag, "head": moved.head, "writers": moved.writers})
+        return moved
 
     def add_audit(self, workspace: str, record: AuditRecord) -> None:
         tag = self._tag(workspace)
         sealed = self._seal.close(_AUDIT.dump_json(record), tag)
-        with self.database.writing(durable=record.stage == "admin") as connection:
-            connection.execute(_ADD_AUDIT, {"workspace": tag, "at": record.at, "sealed": sealed})
+        if record.stage != "admin":
+            self.database.run(_ADD_AUDIT, (tag, record.at, sealed))
+            return
+        with self.database.writing() as connection:
+            connection.execute(insert(tables.audit), {"workspace": tag, "at": record.at, "sealed": sealed})
 
     def audit(self, workspace: str, since: float = 0, until: float = 1e18) -> Iterator[AuditRecord]:
         """Newest first."""
@@ -138,3 +184,26 @@ class Store:
 
     def _tag(self, workspace: str) -> str:
         return self._names.name(workspace)
+
+    def _wrap(self, connection: Connection, master: Seal) -> bytes:
+        number = (connection.scalar(select(func.max(_KEYS.id))) or 0) + 1
+        sealed = master.close(self._secrets, "keys")
+        connection.execute(insert(tables.keys).values(id=number, ledger=self.id, sealed=sealed))
+        return sealed
+
+
+def database_for(data_dir: Path | None, url: str | None) -> Database:
+    try:
+        if data_dir is not None:
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(f"cannot use the data folder {data_dir}: {error.strerror}") from None
+    return Database(url or (IN_MEMORY if data_dir is None else data_dir / LEDGER_FILE))
+
+
+def _unwrapped(master: Seal, wrapped: Sequence[bytes]) -> bytes:
+    """There is more than one only while the key is being rotated."""
+    for sealed in wrapped:
+        with suppress(Unavailable):
+            return master.open(sealed, "keys")
+    raise Unavailable("the key is wrong: it does not open this ledger. Check GUARD_KEY and ledger.key")

@@ -1,6 +1,6 @@
 """The tables. Every `sealed` column is encrypted, and every name is a keyed hash."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, String, Table
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -8,6 +8,7 @@ keys = Table(
     "guard_keys",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("ledger", String(24), nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
 workspaces = Table(
@@ -15,6 +16,7 @@ workspaces = Table(
     metadata,
     Column("workspace", String(24), primary_key=True),
     Column("head", BigInteger, nullable=False),
+    Column("writers", Text, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
 records = Table(

@@ -19,7 +19,6 @@ class Workspace:
 
     def __init__(self, fingerprints: Fingerprints) -> None:
         self.fingerprints = fingerprints
-        self.head = 0
         self.last_serial = 0
         self.people: dict[str, Person] = {}
         self.channels: dict[str, Channel] = {}

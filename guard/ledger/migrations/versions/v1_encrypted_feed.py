@@ -1,7 +1,7 @@
 """Format 1: keys, workspaces, records and the audit trail."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, String
+from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, String, Text
 
 revision = "1"
 down_revision = None
@@ -11,12 +11,14 @@ def upgrade() -> None:
     op.create_table(
         "guard_keys",
         Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("ledger", String(24), nullable=False),
         Column("sealed", LargeBinary, nullable=False),
     )
     op.create_table(
         "guard_workspaces",
         Column("workspace", String(24), primary_key=True),
         Column("head", BigInteger, nullable=False),
+        Column("writers", Text, nullable=False),
         Column("sealed", LargeBinary, nullable=False),
     )
     op.create_table(
