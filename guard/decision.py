@@ -1,9 +1,10 @@
 """The decision: may this clause reach this audience? One pure function over immutable values.
 
-Both ends count and a deny always wins, so the order of rules and of policies is irrelevant.
+Both ends count and a deny always wins, so the order of rules and of policies is irrelevant. Every
+condition that withholds holds for any larger audience too, so one more reader never reveals more.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from guard.audience import Audience
@@ -11,9 +12,22 @@ from guard.consent import ADMIN, Grant
 from guard.disclosures import SLIGHT_RISK, Clause, Origin, Terms
 from guard.people import MEMBER, OUTSIDE_ROLES, Person
 from guard.policy.binding import kinds_of, names_channel
-from guard.policy.schema import THRESHOLDS, Effect, Policy, Rule
+from guard.policy.schema import SEVERITY, THRESHOLDS, Effect, Policy, Rule
 
-_SEVERITY: tuple[Effect, ...] = ("allow", "ask", "redact", "block")
+# Sure of one of these, the reader outweighs a match with an allowed category of the organisation's own.
+_SENSITIVE = frozenset(
+    {
+        "health",
+        "mental_health",
+        "pregnancy",
+        "sexuality_gender",
+        "religion",
+        "politics",
+        "immigration",
+        "legal",
+    }
+)
+_SURE = 0.5
 _NO_TERMS = Terms()
 
 
@@ -56,72 +70,96 @@ def decide(flow: Flow, norms: Norms, now: float) -> Verdict:
     if audience.is_within((flow.origin.speaker,)):
         return Verdict("allow", "own-words")
 
-    policies = (*norms.destination, *norms.origin, *norms.floors)
-    terms = clause.terms or _NO_TERMS
-    threshold = min(THRESHOLDS[policy.caution] for policy in policies)
-    restricted = not flow.covered or (clause.risk >= threshold and _is_kept_from(terms, audience))
+    own = (*norms.destination, *norms.origin)
+    policies = (*own, *norms.floors)
+    threshold = min(THRESHOLDS[policy.caution] for policy in policies if policy.has_say_on("caution"))
+    kept = clause.risk >= threshold and _is_kept_from(clause.terms or _NO_TERMS, audience)
+    restricted = kept or not flow.covered
     # What everyone could read is not suspect for its neighbours, or a customer's question would go
     # with their address.
     risk = clause.risk if restricted or clause.unreadable or threshold == SLIGHT_RISK else clause.personal
     personal = bool(clause.custom) or risk >= threshold
     consented = _has_consent(flow, now)
 
-    def matching(among: Iterable[Policy]) -> list[tuple[Policy, Rule]]:
-        return [
-            (policy, rule)
-            for policy in among
-            for rule in policy.rules
-            if personal and _applies(rule, flow, restricted, now)
-        ]
-
     denials = [
-        Verdict(rule.action, _label(policy, rule, clause))
-        for policy, rule in matching(policies)
-        if rule.action != "allow" and (policy.floor or rule.action == "block" or not consented)
+        verdict
+        for policy in policies
+        for verdict in _denials(policy, flow, personal, restricted, now)
+        if not (consented and _yields_to_consent(policy, verdict))
     ]
-    allowance = None
-    if restricted and consented:
-        allowance = "consent"
-    elif restricted and not _is_named_in(terms.kept_from, audience):
-        if terms.permission is not None and terms.permission.includes(audience):
-            allowance = "permission"
-        else:
-            allowing = (pair for pair in matching(norms.origin) if pair[1].action == "allow")
-            allowance = min((_label(policy, rule, clause) for policy, rule in allowing), default=None)
+    allowance = "audience-could-read"
     if restricted:
-        defaults = norms.floors if allowance else policies
-        denials += _by_default(defaults, clause, personal, lifted=allowance is not None)
-    if denials:
-        # A policy of the destination is named first, since that is where an admin will look.
-        here = tuple(f"{policy.name}/" for policy in norms.destination)
-        return min(denials, key=lambda v: (-_SEVERITY.index(v.effect), not v.rule.startswith(here), v.rule))
-    return Verdict("allow", allowance or ("practical" if restricted else "audience-could-read"))
+        lifted = "consent" if consented else _allowance(flow, norms, now)
+        allowance = lifted or "practical"
+        defaults = [] if lifted else [_by_default(policy, clause, personal) for policy in own]
+        # Asking withholds as much as the usual default does, and one end is enough to want it.
+        asks = personal and any(verdict.effect == "ask" for verdict in (*denials, *defaults))
+        denials += (one for one in defaults if not (one.allows or (asks and one.effect == "redact")))
+    # A policy of the destination is named first, since that is where an admin will look.
+    here = tuple(f"{policy.name}/" for policy in norms.destination) if denials else ()
+    return min(
+        denials,
+        key=lambda verdict: (
+            -SEVERITY.index(verdict.effect),
+            not verdict.rule.startswith(here),
+            verdict.rule,
+        ),
+        default=Verdict("allow", allowance),
+    )
 
 
 def decide_unattributed(policies: Iterable[Policy]) -> Verdict:
     """For a personal claim about a known person that has no known origin."""
-    strictest = max(policies, key=lambda policy: _SEVERITY.index(policy.unattributed))
+    speaking = (policy for policy in policies if policy.has_say_on("unattributed"))
+    strictest = max(speaking, key=lambda policy: SEVERITY.index(policy.unattributed))
     return Verdict(strictest.unattributed, f"{strictest.name}/unattributed")
 
 
-def _by_default(policies: Iterable[Policy], clause: Clause, personal: bool, lifted: bool) -> list[Verdict]:
-    verdicts = []
-    for policy in policies:
-        # A floor has a say on restricted text only where it sets one; then nothing lifts a block.
-        speaks = not policy.floor or "restricted" in policy.model_fields_set
-        if personal and speaks and (not lifted or policy.restricted == "block"):
-            verdicts.append(Verdict(policy.restricted, f"{policy.name}/{_category(clause)}"))
-        if policy.practical != "allow" and not personal:
-            verdicts.append(Verdict(policy.practical, f"{policy.name}/practical"))
-    return verdicts
+def _denials(policy: Policy, flow: Flow, personal: bool, restricted: bool, now: float) -> Iterator[Verdict]:
+    """Those that no allow rule can lift: its rules, and for a floor its settings too."""
+    for rule in policy.rules if personal else ():
+        if rule.action != "allow" and _applies(rule, flow, restricted, now):
+            yield Verdict(rule.action, _label(policy, rule))
+    if policy.floor and restricted:
+        if personal and policy.has_say_on("restricted"):
+            yield _by_default(policy, flow.clause, personal)
+        # Personal text too, or it would travel further than practical text.
+        if policy.practical != "allow":
+            yield Verdict(policy.practical, f"{policy.name}/practical")
 
 
-def _category(clause: Clause) -> str:
-    return clause.custom[0] if clause.custom else clause.category
+def _yields_to_consent(policy: Policy, verdict: Verdict) -> bool:
+    return verdict.effect == "ask" or (verdict.effect == "redact" and not policy.floor)
 
 
-def _label(policy: Policy, rule: Rule, clause: Clause) -> str:
-    return f"{policy.name}/{rule.name or _category(clause)}"
+def _allowance(flow: Flow, norms: Norms, now: float) -> str | None:
+    """What, short of consent, lets restricted text reach this audience."""
+    terms = flow.clause.terms or _NO_TERMS
+    if _is_named_in(terms.kept_from, flow.audience):
+        return None
+    if terms.permission is not None and terms.permission.includes(flow.audience):
+        return "permission"
+    labels = (
+        _label(policy, rule)
+        for policy in norms.origin
+        # A policy on trial opens nothing to a channel that is enforced.
+        if not policy.shadow or all(one.shadow for one in norms.destination)
+        for rule in policy.rules
+        if rule.action == "allow" and _applies(rule, flow, True, now)
+    )
+    return min(labels, default=None)
+
+
+def _by_default(policy: Policy, clause: Clause, personal: bool) -> Verdict:
+    if not personal:
+        return Verdict(policy.practical, f"{policy.name}/practical")
+    return Verdict(
+        policy.restricted, f"{policy.name}/{clause.custom[0] if clause.custom else clause.category}"
+    )
+
+
+def _label(policy: Policy, rule: Rule) -> str:
+    return f"{policy.name}/{rule.name or 'rule'}"
 
 
 def _is_named_in(people: tuple[str, ...], audience: Audience) -> bool:
@@ -142,7 +180,7 @@ def _applies(rule: Rule, flow: Flow, restricted: bool, now: float) -> bool:
     clause, origin = flow.clause, flow.origin
     age = now - origin.at
     return (
-        (not rule.category or not {clause.category, *clause.custom}.isdisjoint(rule.category))
+        _category_fits(rule, clause)
         and (not rule.shared_in or names_channel(rule.shared_in, origin.channel, flow.origin_name))
         and (
             not rule.shared_in_kind
@@ -155,6 +193,18 @@ def _applies(rule: Rule, flow: Flow, restricted: bool, now: float) -> bool:
         and _subject_fits(rule, flow.about)
         and _audience_fits(rule, flow)
     )
+
+
+def _category_fits(rule: Rule, clause: Clause) -> bool:
+    if not rule.category:
+        return True
+    built_in, own = clause.category in rule.category, not set(clause.custom).isdisjoint(rule.category)
+    if rule.action != "allow" or not clause.custom:
+        return built_in or own
+    # "My salary goes on chemotherapy" is more than salary; and an unsure category is only a best guess.
+    if clause.personal >= _SURE:
+        return built_in or (own and clause.category not in _SENSITIVE)
+    return own
 
 
 def _terms_fit(rule: Rule, terms: Terms) -> bool:
@@ -174,30 +224,30 @@ def _subject_fits(rule: Rule, about: tuple[Person, ...]) -> bool:
 
 def _audience_fits(rule: Rule, flow: Flow) -> bool:
     """Readers who are not listed count against the flow: they satisfy a deny, never an allow."""
-    audience, denies = flow.audience, rule.action != "allow"
-    people = audience.people.values()
-    if rule.audience_all:
-        listed = all(not person.all_roles.isdisjoint(rule.audience_all) for person in people)
-        insiders = MEMBER in rule.audience_all
-        known = not audience.anyone and (insiders or not audience.workspace)
-        if not (listed and known and (denies or not (insiders and audience.external))):
-            return False
-    if rule.audience_any:
-        roles = set(rule.audience_any)
-        unseen = (
-            audience.anyone
-            or (audience.workspace and bool(roles - OUTSIDE_ROLES))
-            or (audience.external and "guest" in roles)
-        )
-        if not ((denies and unseen) or any(not person.all_roles.isdisjoint(roles) for person in people)):
-            return False
-    if rule.audience_beyond:
-        involved = {flow.origin.speaker}
-        # Of two subjects, neither is entitled to the other's part.
-        if len(flow.about) == 1:
-            involved.add(flow.about[0].id)
-        unseen = audience.anyone or (audience.workspace and MEMBER not in rule.audience_beyond)
-        others = (person for person in people if person.id not in involved)
-        if not ((denies and unseen) or any(one.all_roles.isdisjoint(rule.audience_beyond) for one in others)):
-            return False
-    return True
+    if rule.audience_all and _reaches_beyond(rule.audience_all, flow.audience, {flow.origin.speaker}):
+        return False
+    if rule.audience_any and not _reaches_any(rule.audience_any, flow.audience):
+        return False
+    # Of two subjects, neither is entitled to the other's part.
+    involved = {flow.origin.speaker, *(person.id for person in flow.about if len(flow.about) == 1)}
+    return not rule.audience_beyond or _reaches_beyond(rule.audience_beyond, flow.audience, involved)
+
+
+def _reaches_any(roles: tuple[str, ...], audience: Audience) -> bool:
+    return (
+        audience.anyone
+        or (audience.workspace and not OUTSIDE_ROLES.issuperset(roles))
+        or (audience.external and "guest" in roles)
+        or any(not person.all_roles.isdisjoint(roles) for person in audience.people.values())
+    )
+
+
+def _reaches_beyond(roles: tuple[str, ...], audience: Audience, exempt: set[str]) -> bool:
+    """Whether some reader may have none of the roles."""
+    if audience.anyone or (audience.workspace and MEMBER not in roles):
+        return True
+    # In a channel shared with the outside, someone who was given no role may well be a guest.
+    trusted = set(roles) - {MEMBER} if audience.external and "guest" not in roles else roles
+    return any(
+        person.all_roles.isdisjoint(trusted) for person in audience.people.values() if person.id not in exempt
+    )

@@ -1,14 +1,22 @@
 """Which policies govern a channel."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from guard.channels import Setting
-from guard.policy.schema import Category, Policy
+from guard.policy.schema import Category, Policy, joined
 
 # Governs a channel whose named policy has gone from the folder, so that losing a file opens nothing.
 _FALLBACK = "strict"
+PRESET_FOR_KIND = {
+    "dm": "team",
+    "private": "team",
+    "public": "public",
+    "external": "external",
+    "meeting": "meeting",
+}
+PRESETS = frozenset({*PRESET_FOR_KIND.values(), "support", "hr", "strict"})
 
 
 def kinds_of(setting: Setting) -> frozenset[str]:
@@ -18,17 +26,26 @@ def kinds_of(setting: Setting) -> frozenset[str]:
     return frozenset({"meeting", setting.kind} - {"private", "dm"})
 
 
+def bare(name: str) -> str:
+    return name.casefold().lstrip("#")
+
+
 def names_channel(patterns: Iterable[str], channel_id: str, name: str) -> bool:
-    names = {channel_id.casefold().lstrip("#"), (name or channel_id).casefold().lstrip("#")}
-    return any(fnmatchcase(one, pattern.casefold().lstrip("#")) for pattern in patterns for one in names)
+    names = {bare(channel_id), bare(name or channel_id)}
+    # Only * and ? are wildcards: "[ext] Acme" is a name that people give to channels.
+    return any(fnmatchcase(one, bare(pattern).replace("[", "[[]")) for pattern in patterns for one in names)
 
 
 @dataclass(frozen=True, slots=True)
 class PolicySet:
     policies: Mapping[str, Policy]
-    # The names that are still as shipped. A user's default for a kind of channel replaces theirs.
+    # The names of the presets that are still as shipped.
     presets: frozenset[str]
     revision: str
+    # By the names bound to a channel, and its setting. It grows with the policies, not with the channels.
+    _governing: dict[tuple[tuple[str, ...], Setting], tuple[Policy, ...]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @property
     def floors(self) -> tuple[Policy, ...]:
@@ -36,19 +53,48 @@ class PolicySet:
 
     @property
     def categories(self) -> dict[str, Category]:
-        return {name: one for policy in self.policies.values() for name, one in policy.categories.items()}
+        return joined(policy.categories for policy in self.policies.values())
 
     def governing(self, channel_id: str, name: str, setting: Setting) -> tuple[Policy, ...]:
-        """The channel's own policies, floors aside. With several, the strictest outcome wins."""
-        bound = [one for one in self.policies.values() if names_channel(one.channels, channel_id, name)]
+        """The channel's own policies, floors aside. With several, a rule that withholds always wins."""
+        bound = tuple(
+            policy.name
+            for policy in self.policies.values()
+            if policy.channels and names_channel(policy.channels, channel_id, name)
+        )
+        if (bound, setting) not in self._governing:
+            self._governing[bound, setting] = self._layered(bound, setting)
+        return self._governing[bound, setting]
+
+    def _layered(self, names: tuple[str, ...], setting: Setting) -> tuple[Policy, ...]:
+        """The defaults for its kind, then the policy that its event names, then those bound to it."""
+        below = tuple(policy for kind in sorted(kinds_of(setting)) for policy in self._for_kind(kind))
+        bound = [self.policies[name] for name in names]
+        named = None
         if setting.policy is not None:
             named = self.policies.get(setting.policy.casefold()) or self.policies[_FALLBACK]
-            return (named, *(policy for policy in bound if policy is not named))
-        if bound:
-            return tuple(bound)
-        defaults: dict[str, Policy] = {}
-        for kind in sorted(kinds_of(setting)):
-            for_kind = [policy for policy in self.policies.values() if kind in policy.kinds]
-            own = [policy for policy in for_kind if policy.name not in self.presets]
-            defaults.update((policy.name, policy) for policy in own or for_kind)
-        return tuple(defaults.values()) or (self.policies["team"],)
+        if named is None or named.floor:
+            return _over(below, bound)
+        below = _over(below, [named])
+        others = [policy for policy in bound if policy is not named]
+        # A file never displaces the policy that the event names, though it may build on it.
+        return _over(below, others) + (below if others and all(map(_stands_alone, others)) else ())
+
+    def _for_kind(self, kind: str) -> tuple[Policy, ...]:
+        preset = self.policies[PRESET_FOR_KIND[kind]]
+        own = [policy for policy in self.policies.values() if kind in policy.kinds and policy is not preset]
+        return _over((preset,), own)
+
+
+def _stands_alone(policy: Policy) -> bool:
+    return policy.extends is not None or policy.name in PRESETS
+
+
+def _over(below: tuple[Policy, ...], above: Iterable[Policy]) -> tuple[Policy, ...]:
+    """A policy that extends nothing builds on those below it, so that adding a rule loses no protection."""
+    layered = (
+        built
+        for policy in above
+        for built in ((policy,) if _stands_alone(policy) else map(policy.on_top_of, below))
+    )
+    return tuple(layered) or below

@@ -34,8 +34,8 @@ def seconds(duration: object) -> float:
     return int(match[1]) * UNITS[unit]
 
 
-def listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
+def listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _separated(value: object) -> object:
