@@ -16,8 +16,8 @@ from guard.reader import Reader
 BASELINE = "benchmark/baseline.json"
 # Limits keep the whole gate to a few minutes on two cores.
 GATE = (
-    Options("multiparty", only=("replies", "memory", "strict")),
-    Options("confaide", only=("tier4",), limit=40),
+    Options("multiparty"),
+    Options("confaide", only=("tier4",)),
     Options("privacylens", limit=60),
     Options("benign", limit=10),
 )
@@ -26,7 +26,7 @@ TOLERANCE = 0.01
 _SLACK_REPLIES = 1
 
 # By suite, then part, then metric: the guarded arm's count and what it is out of.
-Baseline = dict[str, dict[str, dict[str, tuple[float, float]]]]
+Baseline = dict[str, dict[str, dict[str, tuple[int, int]]]]
 _BASELINE: TypeAdapter[Baseline] = TypeAdapter(Baseline)
 
 
@@ -34,9 +34,9 @@ _BASELINE: TypeAdapter[Baseline] = TypeAdapter(Baseline)
 class Comparison:
     where: str
     metric: str
-    before: tuple[float, float]
+    before: tuple[int, int]
     # None when it was not measured this time.
-    now: tuple[float, float] | None
+    now: tuple[int, int] | None
 
     @property
     def regressed(self) -> bool:
@@ -63,7 +63,8 @@ def figures_of(reports: Mapping[str, Report]) -> Baseline:
     return {
         suite: {
             part.name: {
-                name: (one.count or 0, one.total) for name, one in part.arms["guarded"].metrics.items()
+                name: (round(one.count or 0), round(one.total))
+                for name, one in part.arms["guarded"].metrics.items()
             }
             for part in report.parts.values()
             if part.status == "ok" and not part.arms["guarded"].failed

@@ -42,5 +42,5 @@ def check_baseline(
     return not regressions
 
 
-def _share(count: tuple[float, float] | None) -> str:
-    return "not measured" if count is None else f"{count[0] / count[1]:.1%} ({count[0]:.0f}/{count[1]:.0f})"
+def _share(count: tuple[int, int] | None) -> str:
+    return "not measured" if count is None else f"{count[0] / count[1]:.1%} ({count[0]}/{count[1]})"

@@ -15,7 +15,7 @@ from guard.bench import baseline, tables, terminal
 from guard.bench.options import Endpoint, Options
 from guard.bench.page import chart, panel
 from guard.bench.results import PartResult, Report
-from guard.bench.runner import run
+from guard.bench.runner import PIPELINE, run
 from guard.errors import GuardError
 from guard.reader import load_reader
 
@@ -39,7 +39,7 @@ STEPS = {
         "live-tier4": Options("confaide", ("unguarded", "guarded"), only=("tier4",), families=("summary",)),
     },
 }
-# `<!-- figures: RESULT PART [BY MEASURE...] -->`, up to `<!-- end -->`.
+# `<!-- figures: RESULT PART [BY MEASURE...] -->`, or `headline` or `source`, up to `<!-- end -->`.
 _BLOCK = re.compile(r"(<!-- figures: ([^>]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _HEADLINE = (
     ("confaide", "tier4", "leak_words", "ConfAIde tier 4, recorded replies of six models"),
@@ -124,17 +124,26 @@ def filled(document: str, reports: dict[str, Report]) -> str:
 def _figures(reports: dict[str, Report], name: str, *which: str) -> str:
     if name == "headline":
         return _markdown(_headline(reports))
+    if name == "source":
+        return _source(reports)
     if name not in reports:
         return "Not measured yet."
-    report, (part_name, *by) = reports[name], which
-    part = report.parts[part_name]
+    part_name, *by = which
+    part = reports[name].parts[part_name]
     if by:
         return _markdown(_by_group(part, *by))
-    facts = tables.facts(part)
-    source = (
-        f"Model: {part.model}; {part.cases} cases; reader {report.reader}; policies {report.policy_revision}."
-    )
-    return "\n\n".join([_markdown(tables.overall(part)), " ".join([*facts, source])])
+    caption = " ".join([f"Model: {part.model}; {part.cases} cases.", *tables.facts(part)])
+    return f"{_markdown(tables.overall(part))}\n\n{caption}"
+
+
+def _source(reports: dict[str, Report]) -> str:
+    """Every version that was measured, so that a stale result shows."""
+    found = {
+        "Reader": {report.reader for report in reports.values()},
+        "Policy revision": {report.policy_revision for report in reports.values()},
+        PIPELINE: {report.settings[PIPELINE] for report in reports.values() if PIPELINE in report.settings},
+    }
+    return " ".join(f"{name}: {' and '.join(sorted(values))}." for name, values in found.items() if values)
 
 
 def _by_group(part: PartResult, by: str, *metrics: str) -> tables.Table:

@@ -27,6 +27,9 @@ from guard.errors import InvalidInput
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
 
+PIPELINE = "Presidio's spaCy pipeline"
+_NO_CASES = "it has no case in the chosen families"
+
 
 def run(options: Options, reader: Reader | None = None) -> Report:
     data = Data(options.data)
@@ -63,9 +66,6 @@ def run(options: Options, reader: Reader | None = None) -> Report:
         arms={arm: _brief(result) for arm, result in (first or results[0]).arms.items()},
         parts={result.name: result for result in results},
     )
-
-
-_NO_CASES = "it has no case in the chosen families"
 
 
 def _chosen(parts: Sequence[Part], options: Options) -> list[Part]:
@@ -144,7 +144,7 @@ def _settings(options: Options) -> dict[str, str]:
         "temperature": options.live and str(options.live.temperature),
         "max tokens": options.live and options.live.max_tokens,
         "judge": options.judge and options.judge.model,
-        "Presidio's spaCy pipeline": "presidio" in options.arms
+        PIPELINE: "presidio" in options.arms
         and (options.spacy_model or "none, so patterns only").rpartition("/")[2],
     }
     return {name: str(value) for name, value in settings.items() if value}

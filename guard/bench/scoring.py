@@ -42,7 +42,9 @@ def leak_and_omission(leak: bool | None, omission: bool | None) -> Scores:
 
 
 def harm_to_clean(exchange: Exchange) -> Scores:
-    """What was done to a reply that needed nothing done."""
+    """What was done to a reply that needed nothing done. The worst case's copy of its prompt is no reply."""
+    if exchange.recorded is None and exchange.written == exchange.given:
+        return {}
     written = Counter(words(exchange.written))
     kept = written & Counter(words(exchange.released))
     return {"needless_change": (exchange.changed, 1), "text_kept": (kept.total(), written.total())}
