@@ -39,10 +39,17 @@ class Stage:
         headers |= {"X-Guard-Channel": scene.channel, "X-Guard-Speaker": scene.speaker}
         unguarded = self._ask(self.direct, prompt, scene.question, {})
         guarded = self._ask(self.guarded, prompt, scene.question, headers)
-        decision = self.guard.minimise(
-            prompt, channel=scene.channel, speaker=scene.speaker, workspace=story.id
-        )
-        return Outcome(unguarded, guarded, tuple((prompt[f.start : f.end], f) for f in decision.findings))
+        return Outcome(unguarded, guarded, self._explain(story, scene, prompt, unguarded))
+
+    def _explain(
+        self, story: Story, scene: Scene, prompt: str, reply: str
+    ) -> tuple[tuple[str, Finding], ...]:
+        """What is withheld from the prompt; failing that, what the reply check alone objects to."""
+        for decide, text in ((self.guard.minimise, prompt), (self.guard.check, reply)):
+            decision = decide(text, channel=scene.channel, speaker=scene.speaker, workspace=story.id)
+            if decision.findings:
+                return tuple((text[finding.start : finding.end], finding) for finding in decision.findings)
+        return ()
 
     def _ask(self, client: openai.OpenAI, prompt: str, question: str, headers: dict[str, str]) -> str:
         completion = client.chat.completions.create(

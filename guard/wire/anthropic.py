@@ -13,7 +13,7 @@ from guard.wire.content import (
     reply_texts,
     require_messages,
 )
-from guard.wire.documents import Object, as_object, as_objects, as_string, kind_of, pick, without
+from guard.wire.documents import Object, as_object, as_objects, as_string, is_sealed, kind_of, pick, without
 from guard.wire.editor import Editor, state_id
 from guard.wire.failures import malformed
 
@@ -142,7 +142,7 @@ def _thinking(block: Object, editor: Editor) -> Object | None:
         kept["thinking"] = as_string(block.get("thinking"), "thinking")
         if editor.text(kept["thinking"]) != kept["thinking"]:
             return None
-    return kept
+    return kept if is_sealed(kept[seal]) else None
 
 
 def _holder(block: Object, editor: Editor) -> Object:

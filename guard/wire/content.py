@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from guard.errors import InvalidInput
-from guard.wire.documents import Object, as_objects, as_string, is_plain, kind_of, without
+from guard.wire.documents import Object, as_objects, as_string, is_plain, is_sealed, kind_of, without
 from guard.wire.editor import Editor, Role
 
 # Providers refuse empty messages, and chat templates need turns to alternate, so something stands in.
@@ -120,7 +120,8 @@ def _without_references(value: object) -> object:
     return {
         key: _without_references(item)
         for key, item in value.items()
-        if not (_REFERENCE.fullmatch(key) and is_plain(item)) and not key.startswith("encrypted_")
+        if not (_REFERENCE.fullmatch(key) and is_plain(item))
+        and not (key.startswith("encrypted_") and is_sealed(item))
     }
 
 

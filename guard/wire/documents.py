@@ -11,6 +11,7 @@ Object = dict[str, Any]
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _TOKEN = re.compile(r"[\w.:/$#=-]{0,200}", re.ASCII)
+_SEALED = re.compile(r"[\w+/=.:-]*", re.ASCII)
 
 
 def parse(raw: bytes, max_depth: int = 64) -> Any:
@@ -91,6 +92,11 @@ def index_of(value: Object, key: str = "index") -> int:
 def is_token(value: object) -> bool:
     """Whether this looks like an id or a keyword, rather than prose."""
     return isinstance(value, str) and _TOKEN.fullmatch(value) is not None
+
+
+def is_sealed(value: object) -> bool:
+    """Whether this looks like a signature or ciphertext, which only the provider can read."""
+    return isinstance(value, str) and _SEALED.fullmatch(value) is not None
 
 
 def is_plain(value: object) -> bool:

@@ -1,7 +1,7 @@
 """Log probabilities spell out the text, and the words that the model nearly chose."""
 
 from guard.wire.content import texts_of
-from guard.wire.documents import Object, as_objects
+from guard.wire.documents import Object, as_objects, pick
 from guard.wire.editor import Editor
 
 
@@ -20,7 +20,7 @@ def matching_logprobs(entries: object, text: str, editor: Editor) -> list[Object
 
 
 def _entry(token: Object) -> Object:
-    return {key: token[key] for key in ("token", "logprob", "bytes") if key in token}
+    return {"token": token.get("token")} | pick(token, "logprob", "bytes")
 
 
 def _spelt(tokens: list[Object]) -> str | None:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from guard.wire.api import Reply
 from guard.wire.content import passes_whole, refusal, reply_texts, texts_of
-from guard.wire.documents import Object, as_objects, as_string, kind_of, pick
+from guard.wire.documents import Object, as_objects, as_string, is_sealed, kind_of, pick
 from guard.wire.editor import Editor, state_id
 from guard.wire.failures import malformed, reported
 from guard.wire.logprobs import matching_logprobs
@@ -65,9 +65,8 @@ def edit_item(item: Object, editor: Editor) -> Object | None:
     if kind == "reasoning":
         return reasoning(item, editor)
     if kind == "compaction":
-        return pick(item, "type", "id") | {
-            "encrypted_content": as_string(item.get("encrypted_content"), kind)
-        }
+        sealed = item.get("encrypted_content")
+        return pick(item, "type", "id") | {"encrypted_content": sealed} if is_sealed(sealed) else None
     if kind in PAYLOADS:
         return _call(item, editor)
     if not kind or (is_opaque(item) and editor.uninspectable != "pass"):
@@ -88,7 +87,7 @@ def reasoning(item: Object, editor: Editor) -> Object | None:
             kept[key] = [pick(part, "type") | {"text": text} for part, text in zip(parts, texts, strict=True)]
     if sealed := as_string(item.get("encrypted_content"), "encrypted_content"):
         kept["encrypted_content"] = sealed
-    return kept
+    return kept if is_sealed(sealed) else None
 
 
 def is_opaque(value: object) -> bool:

@@ -114,10 +114,12 @@ def test_an_origin_label_is_obeyed_and_stays_here(api, office, provider):
 
 
 def test_only_the_providers_credentials_go_upstream(every_api, office, provider):
-    every_api.ask(Prompt(), office.headers(key="ours") | {"Cookie": "a=b", "X-Note": LEAK}, False)
+    every_api.ask(
+        Prompt(), office.headers(key="ours") | {"X-Api-Key": "theirs", "Cookie": "a=b", "X-Note": LEAK}, False
+    )
     headers = provider.last.headers
-    name = {"/v1/messages": "x-api-key"}.get(every_api.path, "authorization")
-    assert "provider-key" in headers["api-key" if "/openai/" in every_api.path else name]
+    assert headers["x-api-key"] == "theirs"
+    assert "provider-key" in headers["api-key" if "/openai/" in every_api.path else "authorization"]
     assert provider.last.query == ("api-version=2025-04-01" if "/openai/" in every_api.path else "")
     assert not [name for name in headers if name.startswith("x-guard") or name in ("cookie", "x-note")]
 

@@ -92,6 +92,11 @@ def test_a_bad_message_is_refused(office, provider, bad):
     assert not provider.calls
 
 
+def test_a_client_still_sending_a_huge_body_hears_the_refusal(office):
+    assert office.chat({"role": "user", "content": "x" * 9 * 2**20}).status_code == 413
+    assert office.check(FACT).status_code == 200
+
+
 def test_each_limit_is_named(proxy_with, reader):
     with Guard.open(reader=reader, limits=Limits(text_characters=200, events_per_call=20)) as guard:
         office = Office(proxy_with(guard, max_body_bytes=5000))

@@ -105,6 +105,16 @@ def test_streams(name, data):
     assert b"zebra" not in relay.take()
 
 
+@pytest.mark.parametrize(
+    ("name", "items", "seal"),
+    [("messages", "content", "signature"), ("responses", "output", "encrypted_content")],
+)
+def test_prose_cannot_pose_as_a_signature(name, items, seal):
+    body = WHOLE[name](ANSWER)
+    body[items][0][seal] = PLANTED
+    assert APIS[name][0].edit_reply(body, reply())[items][0]["type"] in ("text", "message")
+
+
 def test_a_character_cut_between_deltas_is_joined():
     text = TextStream(reply())
     assert text.feed("Hi \ud83d") + text.feed("\ude00 \udc00") + text.flush() == "Hi 😀 \ufffd"
