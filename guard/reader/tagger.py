@@ -44,7 +44,10 @@ class Tagger:
         # Requests run side by side, each on its own thread.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        # That fused kernel is five times slower than its parts.
+        self._session = onnxruntime.InferenceSession(
+            weights, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
         self._tokenizer = Tokenizer.from_str(_vocabulary(folder))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -60,8 +63,10 @@ class Tagger:
 
         offsets = np.array(encoding.offsets or [(0, len(text))])
         spans = np.array([(word.start, word.end) for word in words])
-        overlap = ((offsets[:, 0] < spans[:, 1:]) & (offsets[:, 1] > spans[:, :1])).astype(np.float32)
-        return overlap @ chances / np.maximum(overlap.sum(1, keepdims=True), 1), overlap @ meaning
+        first = offsets[:, 1].searchsorted(spans[:, 0], "right")
+        last = offsets[:, 0].searchsorted(spans[:, 1], "left")
+        counts = np.maximum(last - first, 1).astype(np.float32)[:, None]
+        return _sums(chances, first, last) / counts, _sums(meaning, first, last)
 
     def rarity(self, word: str) -> float:
         known = self._tokenizer.token_to_id(word)
@@ -72,6 +77,14 @@ class Tagger:
     def _run(self, ids: list[int]) -> tuple[Floats, Floats]:
         logits, meaning = self._session.run(None, {"ids": np.array([[_START, *ids, _END]], np.int64)})
         return logits[0, 1:-1], meaning[0, 1:-1]
+
+
+def _sums(rows: Floats, first: NDArray[np.intp], last: NDArray[np.intp]) -> Floats:
+    """Of each range of rows. A matrix product would wake BLAS's threads, which then spin."""
+    sums: Floats = rows.take(first, 0, mode="clip") * (last > first)[:, None]
+    for several in np.flatnonzero(last - first > 1):
+        sums[several] = rows[first[several] : last[several]].sum(0)
+    return sums
 
 
 def _vocabulary(folder: Path | None) -> str:

@@ -10,19 +10,16 @@ from guard.disclosures import Message
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
-from guard.tracing.resemblance import Claim, Comparer, Match, Resemblance
+from guard.tracing.evidence import retelling_odds
+from guard.tracing.resemblance import Claim, Comparer, Match
 from guard.words import Word
 
-# From this belief a clause is a personal claim, when its subject is named or only supposed.
-NAMED_CLAIM, SUPPOSED_CLAIM = 0.35, 0.6
-# The closeness that supports a personal claim, and the lead over it by which a secret still wins.
-SUPPORT, LEAD = 0.45, 0.12
-# The closeness at which a clause retells a secret: a harmless-looking one, and a plainly personal one.
-RETELLS_HARMLESS, RETELLS_PERSONAL = 0.62, 0.3
-# Added to those when the two are not known to be about the same person, or known not to be.
-UNSURE_SUBJECT, OTHER_SUBJECT = 0.12, 0.35
-# The summed rarity of words known only from a secret that gives it away.
-TELLING = 1.6
+# From this belief a clause about a named person is a claim, which needs support.
+CLAIM = 0.85
+# The closeness at which something personal, or something harmless, supports a claim.
+SUPPORT, PLAIN_SUPPORT = 0.45, 0.85
+# The lead over a claim's support by which a secret still wins.
+LEAD = 0.12
 _DISTINCT_IDENTIFIER = 6
 
 
@@ -33,25 +30,33 @@ class Judge:
 
     def judge(self, claim: Claim) -> Finding | None:
         clause = claim.clause
-        if not claim.weights and clause.risk < NAMED_CLAIM:
+        if not claim.weights and clause.risk < 0.5:
             return None
-        found = self._comparer.compare(claim)
-        support = max(
-            (match for match in found.supporting if self._may_support(claim, match)),
-            key=lambda match: match.closeness,
-            default=None,
-        )
+        closest = self._comparer.closest(claim)
+        # Verdicts are the dear part, and support only ever clears a clause: most need neither.
+        if not self._needs_support(claim) and all(
+            self._assessor.verdict(match.message, match.clause).allows
+            for match in closest
+            if self._retells(claim, match)
+        ):
+            return None
+        found = self._comparer.weigh(closest)
+        support = [match for match in found.supporting if _may_support(claim, match)]
         for match in found.hidden:
-            if self._retells(claim, match, support, found):
+            if self._retells(claim, match, found.known_stems) and not self._is_explained(
+                claim, match, support
+            ):
                 verdict = self._assessor.verdict(match.message, match.clause)
                 return finding(clause.start, clause.end, verdict, match.clause, match.message)
-        if self._needs_support(claim) and not (support and support.closeness >= SUPPORT):
+        if self._needs_support(claim) and not any(map(_is_enough, support)):
             verdict = self._assessor.unattributed(clause)
             return None if verdict.allows else finding(clause.start, clause.end, verdict, clause, None)
         return None
 
-    def is_lifted(self, claim: Claim) -> bool:
-        """Whether the subject of this withheld clause has since told the audience all of it."""
+    def is_lifted(self, claim: Claim, message: Message) -> bool:
+        """Telling lifts only the want of readers, never what a channel's norms protect."""
+        if self._assessor.is_ruled_out(message, claim.clause):
+            return False
         found = self._comparer.compare(claim)
         told = [
             match
@@ -100,40 +105,31 @@ class Judge:
 
     def _needs_support(self, claim: Claim) -> bool:
         clause = claim.clause
-        if clause.custom:
-            return True
-        if (
-            not clause.subjects
-            or (self._assessor.audience.is_within(clause.subjects[:1])
-            and len(clause.subjects) == 1)
-        ):
-            return False
-        return clause.risk >= (NAMED_CLAIM if claim.named else SUPPOSED_CLAIM)
+        alone = len(clause.subjects) == 1 and self._assessor.audience.is_within(clause.subjects)
+        return bool(clause.custom) or (claim.named and not alone and clause.risk >= CLAIM)
 
-    @staticmethod
-    def _may_support(claim: Claim, match: Match) -> bool:
-        if match.same_subject or not claim.named or claim.clause.risk < NAMED_CLAIM:
-            return True
-        spoke_of_self = match.message.origin.speaker in claim.clause.subjects and not match.message.mentions
-        return spoke_of_self or (
-            match.clause.personal < 0.3 and not set(claim.clause.subjects).isdisjoint(match.message.mentions)
+    def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int] = frozenset()) -> bool:
+        secret = match.clause
+        outright = bool(secret.custom) or secret.risk == 1 > secret.personal
+        outright = outright or (secret.risk < 0.5 and self._assessor.withholds_practical(match.message))
+        return retelling_odds(claim, match, outright, known_stems) > 0
+
+    def _is_explained(self, claim: Claim, hidden: Match, support: Sequence[Match]) -> bool:
+        """Whether something the audience may know accounts for the claim about as well as the secret does."""
+        liftable = claim.clause.risk < 0.5 or not self._assessor.is_ruled_out(hidden.message, hidden.clause)
+        return any(
+            match.closeness + LEAD >= hidden.closeness
+            and (claim.clause.risk < 0.5 or _is_enough(match))
+            and (not hidden.same_subject or (liftable and self._comparer.lifts(match)))
+            for match in support
         )
 
-    def _retells(self, claim: Claim, hidden: Match, support: Match | None, found: Resemblance) -> bool:
-        clause, secret = claim.clause, hidden.clause
-        explained = 0.0
-        if support and (self._comparer.lifts(support) or not hidden.same_subject):
-            explained = support.closeness + LEAD
-        if hidden.closeness <= explained or hidden.message.source == "reply":
-            return False
-        doubt = (
-            0 if hidden.same_subject else OTHER_SUBJECT if claim.named and secret.subjects else UNSURE_SUBJECT
-        )
-        # A clause withheld only for its neighbours is weak evidence of what the secret is.
-        weak = secret.risk < 0.5 and not secret.custom
-        telling = sum(claim.weights.get(stem, 0) for stem in secret.stems if stem not in found.known_stems)
-        if telling >= TELLING + 4 * doubt + weak and hidden.closeness >= 0.35 + doubt:
-            return True
-        personal = min(clause.risk / NAMED_CLAIM, 1) ** 0.5
-        needed = RETELLS_HARMLESS + personal * (RETELLS_PERSONAL - RETELLS_HARMLESS)
-        return hidden.closeness >= needed + doubt + 0.2 * weak
+
+def _may_support(claim: Claim, match: Match) -> bool:
+    if match.same_subject or not claim.named or claim.clause.risk < 0.5:
+        return True
+    return match.involves_subject and (match.clause.personal < 0.5 or not match.message.mentions)
+
+
+def _is_enough(support: Match) -> bool:
+    return support.closeness >= (SUPPORT if support.clause.personal >= 0.3 else PLAIN_SUPPORT)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from guard.disclosures import Clause, Message
 from guard.reader.reading import similarities
@@ -26,13 +27,16 @@ class Claim:
     named: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
+class Match(NamedTuple):
     message: Message
     clause: Clause
+    # The cosine, plus credit for words and a category in common.
     closeness: float
-    # It is about whom the claim is about.
+    cosine: float
+    same_category: bool
+    # It is about whom the claim is about; or at least they said it, or are named in its message.
     same_subject: bool
+    involves_subject: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +54,9 @@ class Comparer:
         self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
 
     def compare(self, claim: Claim) -> Resemblance:
+        return self.weigh(self.closest(claim))
+
+    def closest(self, claim: Claim) -> list[Match]:
         candidates = [(message, clause) for message in self._candidates(claim) for clause in message.clauses]
         cosines = similarities(claim.clause.vector, [clause.vector for _, clause in candidates])
         total = max(sum(claim.weights.values()), 1.5)
@@ -59,18 +66,21 @@ class Comparer:
             shared = (
                 0 if stems.isdisjoint(clause.stems) else sum(claim.weights.get(s, 0) for s in clause.stems)
             )
-            if cosine < 0.2 and not shared:
+            if cosine < 0.1 and not shared:
                 continue
             # With no vector to compare, shared words are all the evidence there is.
             closeness = cosine + (_WORDS_WEIGHT if clause.vector else 1.2) * shared / total
-            if _same_category(claim.clause, clause):
-                closeness += _CATEGORY_WEIGHT
-            about = clause.subjects or (message.origin.speaker, *message.mentions)
-            matches.append(Match(message, clause, closeness, not subjects.isdisjoint(about)))
-        matches.sort(key=lambda match: -match.closeness - 0.3 * match.same_subject)
+            same_category = _same_category(claim.clause, clause)
+            involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
+            same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
+            closeness += _CATEGORY_WEIGHT * same_category
+            matches.append((message, clause, closeness, cosine, same_category, same, involved or same))
+        matches.sort(key=lambda match: -match[2] - 0.3 * match[5])
+        return [Match(*match) for match in matches[:_MOST_WEIGHED]]
 
+    def weigh(self, matches: Sequence[Match]) -> Resemblance:
         hidden, supporting, known = [], [], set[int]()
-        for match in matches[:_MOST_WEIGHED]:
+        for match in matches:
             if not self._assessor.verdict(match.message, match.clause).allows:
                 hidden.append(match)
             elif self._supports(match.message, match.clause):
