@@ -4,16 +4,25 @@ import sys
 
 import typer
 
+from guard.cli.audit import audit
 from guard.cli.bench import bench
 from guard.cli.demo import demo
 from guard.cli.ledger import ledger
+from guard.cli.policy import policy
+from guard.cli.rights import rights
 from guard.cli.serve import serve
+from guard.cli.speed import crash, speed
 from guard.errors import GuardError, InvalidInput
 
 # Locals in a traceback could hold people's words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+bench.command()(speed)
+bench.command()(crash)
 app.add_typer(bench, name="bench")
 app.add_typer(ledger, name="ledger")
+app.add_typer(policy, name="policy")
+app.add_typer(rights, name="rights")
+app.command()(audit)
 app.command()(serve)
 app.command()(demo)
 
