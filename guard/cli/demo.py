@@ -11,6 +11,8 @@ def demo(
         str | None, typer.Option(help="A real model's base URL. Its key is read from OPENAI_API_KEY.")
     ] = None,
     model: Annotated[str | None, typer.Option(help="The model's name, if the upstream has several.")] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Open the stories in the console instead.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For --serve. 0 picks a free one.")] = 0,
 ) -> None:
     """Play three short stories through the proxy, unguarded beside guarded. Nothing is stored."""
     from rich.console import Console
@@ -25,6 +27,12 @@ def demo(
     console = Console(markup=False, highlight=False)
     reader = reader_for(load_settings(upstream=upstream))
     provider_key = os.environ.get("OPENAI_API_KEY") if upstream else None
+    if serve:
+        from guard.console.showcase import serve_showcase
+
+        with Guard.open(reader=reader) as guard:
+            serve_showcase(guard, port, upstream, model, provider_key or "none")
+        return
     with Guard.open(reader=reader) as guard, staged(guard, upstream, model, provider_key or "none") as stage:
         console.print(
             "The bot in these stories pastes all it has heard, from every channel, into its prompt."

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -167,7 +168,32 @@ class Store:
 
     def audit(self, workspace: str, since: float = 0, until: float = 1e18) -> Iterator[AuditRecord]:
         """Newest first."""
-        tag, before = self._tag(workspace), 2**62
+        return (record for _, record in self._audit_rows(self._tag(workspace), since, until))
+
+    def edit_audit(self, workspace: str, change: Callable[[AuditRecord], AuditRecord]) -> None:
+        """Rewrites the trail in batches, so that decisions are not held up. It is for a purge alone."""
+        tag = self._tag(workspace)
+        changed = (
+            {"row": row, "sealed": self._seal.close(_AUDIT.dump_json(edited), tag)}
+            for row, record in self._audit_rows(tag, 0, 1e18)
+            if (edited := change(record)) != record
+        )
+        while batch := list(islice(changed, _PAGE)):
+            with self.database.writing() as connection:
+                connection.execute(update(tables.audit).where(_TRAIL.id == bindparam("row")), batch)
+
+    def expire_audit(self, workspace: str, before: float) -> None:
+        old = delete(tables.audit).where(_TRAIL.workspace == self._tag(workspace), _TRAIL.at < before)
+        with self.database.writing() as connection:
+            connection.execute(old)
+
+    def drop_old_pages(self) -> None:
+        """SQLite's log holds earlier versions of rows, still encrypted, until it is emptied."""
+        if self.database.is_sqlite:
+            self.database.run("PRAGMA wal_checkpoint(TRUNCATE)", ())
+
+    def _audit_rows(self, tag: str, since: float, until: float) -> Iterator[tuple[int, AuditRecord]]:
+        before = 2**62
         while True:
             page = (
                 select(_TRAIL.id, _TRAIL.sealed)
@@ -177,8 +203,8 @@ class Store:
             )
             with self.database.reading() as connection:
                 rows = connection.execute(page).all()
-            for before, sealed in rows:  # noqa: B007
-                yield _AUDIT.validate_json(self._seal.open(sealed, tag))
+            for before, sealed in rows:
+                yield before, _AUDIT.validate_json(self._seal.open(sealed, tag))
             if len(rows) < _PAGE:
                 return
 

@@ -3,7 +3,8 @@
 One rule runs through all of it: nobody is shown, or asked about, what they could not read where it was said.
 """
 
+from guard.rights.audit import AuditFilter
 from guard.rights.service import Rights
 from guard.rights.values import Consent, ConsentRequest, Disclosure
 
-__all__ = ["Consent", "ConsentRequest", "Disclosure", "Rights"]
+__all__ = ["AuditFilter", "Consent", "ConsentRequest", "Disclosure", "Rights"]

@@ -3,21 +3,36 @@
 from collections.abc import Collection, Iterable
 from itertools import pairwise
 
-from guard.disclosures import Message
+from guard.disclosures import Clause, Message
 from guard.ledger.recording import remove_text
 from guard.ledger.workspace import Workspace
-from guard.rights.holdings import held_in
+from guard.rights.holdings import held_in, is_personal
 
 
 def concerns(workspace: Workspace, message: Message, person: str) -> bool:
-    """Whether they said it, it names them or is about them, or it was for their eyes alone."""
-    origin = message.origin
-    readers = workspace.channels[origin.channel].stints if origin.readers is None else origin.readers
+    """Whether they said it, it names them or is about them, or the assistant said it to them alone."""
     return (
-        person in (origin.speaker, *message.mentions)
+        person in (message.origin.speaker, *message.mentions)
         or any(person in clause.subjects for clause in message.clauses)
-        or (len(readers) == 1 and person in readers)
+        or is_reply_to(workspace, message, person)
     )
+
+
+def is_reply_to(workspace: Workspace, message: Message, person: str) -> bool:
+    origin = message.origin
+    if message.source != "reply":
+        return False
+    readers = workspace.channels[origin.channel].stints if origin.readers is None else origin.readers
+    return len(readers) == 1 and person in readers
+
+
+def about(workspace: Workspace, person: str) -> list[Message]:
+    workspace.person(person)
+    return with_echoes(workspace, [m for m in workspace.messages.values() if concerns(workspace, m, person)])
+
+
+def is_second_hand(message: Message) -> bool:
+    return message.source in ("reply", "relayed") or any(clause.copied for clause in message.clauses)
 
 
 def with_echoes(workspace: Workspace, messages: Collection[Message]) -> list[Message]:
@@ -25,10 +40,12 @@ def with_echoes(workspace: Workspace, messages: Collection[Message]) -> list[Mes
     names = {(one.origin.channel, one.id) for one in messages}
     versions = [one for one in workspace.messages.values() if (one.origin.channel, one.id) in names]
     found = {one.key: one for one in (*versions, *_answers(workspace, versions))}
-    originals = _Originals(versions)
+    clauses = [clause for one in versions for clause in one.clauses]
+    # A paste is another person's message too, so only something personal is reason to remove it.
+    in_replies, in_pastes = Originals(clauses), Originals(one for one in clauses if is_personal(one))
     for one in workspace.messages.values():
-        is_second_hand = one.source in ("reply", "relayed") or any(c.copied for c in one.clauses)
-        if is_second_hand and originals.are_restated_by(one):
+        originals = in_replies if one.source == "reply" else in_pastes
+        if is_second_hand(one) and originals.are_restated_by(one.clauses):
             found[one.key] = one
     return list(found.values())
 
@@ -57,22 +74,22 @@ def _answers(workspace: Workspace, messages: Collection[Message]) -> list[Messag
     return [one for one in workspace.existing(following) if one.source == "reply"]
 
 
-class _Originals:
+class Originals:
     """Matches by fingerprint, so it works for text that is already gone."""
 
-    def __init__(self, messages: Iterable[Message]) -> None:
-        clauses = [clause for message in messages for clause in message.clauses]
-        self._identifiers = {one for clause in clauses for one in clause.identifiers}
+    def __init__(self, clauses: Iterable[Clause]) -> None:
+        self._identifiers: set[int] = set()
         self._by_stem: dict[int, set[frozenset[int]]] = {}
         for clause in clauses:
+            self._identifiers.update(clause.identifiers)
             stems = frozenset(clause.stems)
             for stem in stems if len(stems) > 1 or clause.personal >= 0.5 else ():
                 self._by_stem.setdefault(stem, set()).add(stems)
 
-    def are_restated_by(self, message: Message) -> bool:
-        if any(self._identifiers.intersection(clause.identifiers) for clause in message.clauses):
+    def are_restated_by(self, clauses: Collection[Clause]) -> bool:
+        if any(self._identifiers.intersection(clause.identifiers) for clause in clauses):
             return True
-        used = {stem for clause in message.clauses for stem in clause.stems}
+        used = {stem for clause in clauses for stem in clause.stems}
         return any(
             len(stems & used) >= max(min(2, len(stems)), len(stems) / 2)
             for stem in used

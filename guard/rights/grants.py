@@ -1,11 +1,13 @@
 """Gives and takes back consent."""
 
 import math
+from dataclasses import replace
 
 from guard.audience import Audience
 from guard.consent import ADMIN, Circle, Grant
 from guard.errors import InvalidInput
 from guard.ledger.workspace import Workspace
+from guard.rights.holdings import Held
 
 
 def circle_of(audience: Audience) -> Circle:
@@ -51,3 +53,13 @@ def take_back(workspace: Workspace, disclosure: str, by: str, channel: str | Non
     for grant in revoked:
         workspace.remove(grant)
     return len(revoked)
+
+
+def take_back_permission(workspace: Workspace, held: Held) -> bool:
+    """Withdraws a "you can tell the team" that was said in chat. Returns whether there was one."""
+    clauses = tuple(
+        replace(one, terms=replace(one.terms, permission=None)) if one.terms and one in held.clauses else one
+        for one in held.message.clauses
+    )
+    workspace.put(replace(held.message, clauses=clauses))
+    return clauses != held.message.clauses

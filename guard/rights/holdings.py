@@ -31,7 +31,7 @@ class Held:
 
     @property
     def is_personal(self) -> bool:
-        return any(clause.risk >= THRESHOLDS["high"] or clause.custom for clause in self.clauses)
+        return any(map(is_personal, self.clauses))
 
     @property
     def category(self) -> str:
@@ -60,6 +60,10 @@ class Held:
             text=self.text,
             grants=tuple(map(consent_of, workspace.grants_of.get(self.id, {}).values())),
         )
+
+
+def is_personal(clause: Clause) -> bool:
+    return clause.risk >= THRESHOLDS["high"] or bool(clause.custom)
 
 
 def held_in(message: Message) -> Iterator[Held]:

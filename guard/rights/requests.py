@@ -105,6 +105,15 @@ def answer(
     return save(workspace, replace(request, status="allowed"))
 
 
+def note_grant(
+    workspace: Workspace, disclosure: str, person: str, channel: str, expires: float | None, now: float
+) -> None:
+    """A grant for the channel answers the request that was waiting for it."""
+    request = load(workspace, request_id(workspace, disclosure, channel))
+    if request and person in describe(workspace, request).owners:
+        answer(workspace, request.id, person, True, expires, now)
+
+
 def note_revocation(workspace: Workspace, disclosure: str, person: str, channel: str | None) -> None:
     """A yes that still waits for another owner is taken back too."""
     standing = {(grant.by, grant.channel) for grant in workspace.grants_of.get(disclosure, {}).values()}

@@ -1,133 +1,20 @@
-"""The operations, each one transaction on the ledger."""
+"""Access, erasure and the audit trail; with consent, all of `Rights`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from guard.audience import audience_of
-from guard.consent import ADMIN, Circle
-from guard.engine import Engine, failing_closed
+from guard.consent import ADMIN
 from guard.errors import InvalidInput
-from guard.ledger.workspace import Workspace
-from guard.results import AuditRecord, Finding
-from guard.rights import erasure, grants, relevance, requests, trail
-from guard.rights.holdings import Held, consent_of, find, held_in, may_see, owned
-from guard.rights.values import Consent, ConsentRequest, Disclosure
-from guard.tracing.assessor import Assessor
-
-_MOST_REQUESTS_A_DECISION = 3
+from guard.results import AuditRecord
+from guard.rights import erasure, export, purging, retention, trail
+from guard.rights.audit import AuditFilter
+from guard.rights.consenting import Consenting
+from guard.rights.holdings import find, held_in, may_see, owned
+from guard.rights.values import Disclosure
 
 
-class Rights:
+class Rights(Consenting):
     """The caller vouches for who `person` is. Like the guard, it is synchronous and thread-safe."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        engine.observers.append(self._on_decision)
-
-    def open_requests(
-        self, decision: str | Iterable[Finding], channel: str | None = None, *, workspace: str = "default"
-    ) -> list[ConsentRequest]:
-        """Asks about what was held back, and returns the requests that no earlier call has returned.
-
-        Given a decision's id, it picks what bears on the question. Findings are all taken to, so pass a
-        reply's and not a prompt's. A request that an `ask` rule has just opened is returned as well.
-        """
-        if isinstance(decision, str):
-            records = trail.of_decision(self._engine, workspace, decision)
-            if not records or records[0].stage == "admin" or channel not in (None, records[0].channel):
-                raise InvalidInput("there is no such decision in that channel", code="not_found")
-            names = self._open_for(workspace, records)
-        elif channel is None:
-            raise InvalidInput("findings need the channel that they were withheld from")
-        else:
-            findings = list(decision)
-            names = self._open(workspace, channel, None, lambda v: relevance.disclosures_of(v, findings))
-        if not names:
-            return []
-        with self._writing(workspace) as view:
-            stored = filter(None, (requests.load(view, name) for name in names))
-            fresh = [requests.save(view, replace(r, handed_over=True)) for r in stored if not r.handed_over]
-            return [one for r in fresh if (one := requests.describe(view, r)).status == "open"]
-
-    def requests(self, owner: str | None = None, *, workspace: str = "default") -> list[ConsentRequest]:
-        """The open requests, oldest first: all of them, or those that wait for `owner`."""
-        with self._reading(workspace) as view:
-            described = (requests.describe(view, r) for r in requests.load_all(view) if r.status == "open")
-            return [one for one in described if one.status == "open" and owner in (None, *one.owners)]
-
-    def answer(
-        self,
-        request_id: str,
-        person: str,
-        allow: bool,
-        expires: float | None = None,
-        *,
-        workspace: str = "default",
-    ) -> ConsentRequest:
-        """One no declines it. Once all have said yes, it holds for the audience it was opened for."""
-        with self._reading(workspace) as view:
-            view.person(person)
-        return self._answer(workspace, request_id, person, allow, expires)
-
-    def review(
-        self, request_id: str, allow: bool, expires: float | None = None, *, workspace: str = "default"
-    ) -> ConsentRequest:
-        """The admin's answer, in place of an owner who must not be asked. It overrules nobody else."""
-        return self._answer(workspace, request_id, ADMIN, allow, expires)
-
-    def grant(
-        self,
-        disclosure: str,
-        person: str,
-        *,
-        channel: str | None = None,
-        people: Sequence[str] | None = None,
-        expires: float | None = None,
-        workspace: str = "default",
-    ) -> Consent:
-        """Lets today's readers of `channel` hear it there, or lets `people` hear it anywhere."""
-        if (channel is None) == (not people):
-            raise InvalidInput("name either a channel or the people who may hear it")
-        now = self._engine.clock()
-        grants.require_future(expires, now)
-        with self._writing(workspace) as view:
-            held = owned(view, disclosure, person)
-            if channel is None:
-                insiders = (owner for owner in held.owners if may_see(view, owner, held.message))
-                circle = Circle(frozenset((*_known(view, people), *insiders)))
-            else:
-                circle = grants.circle_of(audience_of(view.channel(channel), view.people))
-            if not circle.people:
-                raise InvalidInput("that channel's members are unknown: declare them first")
-            grant = grants.give(view, disclosure, person, circle, channel, now, expires)
-        trail.log(
-            self._engine,
-            workspace,
-            "grant",
-            person,
-            channel=channel,
-            people=circle.people,
-            disclosures=[held],
-        )
-        return consent_of(grant)
-
-    def revoke(
-        self,
-        disclosure: str,
-        person: str,
-        *,
-        channel: str | None = None,
-        people: Sequence[str] | None = None,
-        workspace: str = "default",
-    ) -> int:
-        """Takes back the grants that reach `channel` or `people`, or else all. Returns how many."""
-        with self._writing(workspace) as view:
-            held = owned(view, disclosure, person)
-            count = grants.take_back(view, disclosure, person, channel, _known(view, people))
-            requests.note_revocation(view, disclosure, person, channel)
-        trail.log(self._engine, workspace, "revoke", person, channel=channel, disclosures=[held])
-        return count
 
     def told_by(self, person: str, *, workspace: str = "default") -> list[Disclosure]:
         """What they said in their DMs, and what they said elsewhere that is personal. Oldest first."""
@@ -156,89 +43,78 @@ class Rights:
         with self._writing(workspace) as view:
             view.person(person)
             place = None if channel is None else view.channel(channel).id
-            chosen = view.messages.values()
+            chosen = view.messages
+            if disclosures is not None:
+                chosen = {m.key: m for m in (owned(view, one, person).message for one in disclosures)}
             own = [
-                message
-                for message in (
-                    chosen if disclosures is None else [owned(view, d, person).message for d in disclosures]
-                )
-                if message.origin.speaker == person and place in (None, message.origin.channel)
+                m for m in chosen.values() if m.origin.speaker == person and place in (None, m.origin.channel)
             ]
             erasure.entomb(view, erasure.with_echoes(view, own))
         trail.log(self._engine, workspace, "forget", person, channel=channel)
-        return len({message.key for message in own if message.text is not None})
+        self._engine.ledger.store.drop_old_pages()
+        return sum(message.text is not None for message in own)
 
-    def _answer(
-        self, workspace: str, request_id: str, person: str, allow: bool, expires: float | None
-    ) -> ConsentRequest:
-        if not isinstance(allow, bool):
-            raise InvalidInput("allow must be true or false")
-        now = self._engine.clock()
-        grants.require_future(expires, now)
-        with self._writing(workspace) as view:
-            request = requests.describe(view, requests.answer(view, request_id, person, allow, expires, now))
-            held = find(view, request.disclosure)
-        trail.log(
-            self._engine,
-            workspace,
-            "consent" if allow else "decline",
-            person,
-            channel=request.channel,
-            people=request.audience,
-            disclosures=filter(None, [held]),
-        )
-        return request
-
-    def _on_decision(self, workspace: str, record: AuditRecord) -> None:
-        if asks := tuple(one for one in record.findings if one.effect == "ask"):
-            self._open_for(workspace, [replace(record, findings=asks)])
-
-    def _open_for(self, workspace: str, records: Sequence[AuditRecord]) -> list[str]:
-        record = records[0]
-        if record.shadow or not any(one.findings for one in records):
-            return []
-        return self._open(workspace, record.channel, record, lambda view: relevance.relevant(view, records))
-
-    def _open(
-        self,
-        workspace: str,
-        channel: str,
-        record: AuditRecord | None,
-        pick: Callable[[Workspace], list[Held]],
-    ) -> list[str]:
-        """Returns the ids of the requests for what `pick` chose, whether new or not."""
+    def export(self, person: str, *, everything: bool = False, workspace: str = "default") -> dict[str, Any]:
+        """What is held about them, as JSON values. With `everything`, also what they could not read."""
         with self._reading(workspace) as view:
-            members, rules = view.channel(channel).members, self._engine.rules
-            if not members:
-                return []
-            # A decision that was for fewer people than the channel holds is asked about for them alone.
-            only = record.audience if record and record.reach == "listed" else None
-            now = self._engine.clock()
-            assessor = Assessor(view, rules.policies, rules.categories, channel, min(members), only, now)
-            if all(policy.shadow for policy in assessor.own_policies):
-                return []
-            drafts = {one.id: one for held in pick(view) if (one := requests.draft(held, assessor))}
-            names = list(drafts)[:_MOST_REQUESTS_A_DECISION]
-            unopened = [drafts[name] for name in names if requests.load(view, name) is None]
-        if unopened:
-            with self._writing(workspace) as view:
-                for request in unopened:
-                    if requests.load(view, request.id) is None:
-                        requests.save(view, request)
-        return names
+            document, disclosures = export.holdings(view, person, everything)
+        records = self._engine.ledger.store.audit(workspace)
+        document["decisions"] = list(export.decisions(records, person, disclosures, everything))
+        operation = "export-everything" if everything else "export"
+        trail.log(self._engine, workspace, operation, ADMIN, people=[person])
+        return document
 
-    @contextmanager
-    def _reading(self, workspace: str) -> Iterator[Workspace]:
-        with failing_closed(), self._engine.ledger.reading(workspace) as view:
-            yield view
+    def erase(self, person: str, *, workspace: str = "default") -> int:
+        """Deletes the words of every message by them or about them, and returns how many. Tombstones stay."""
+        with self._writing(workspace) as view:
+            count = erasure.entomb(view, erasure.about(view, person))
+        trail.log(self._engine, workspace, "erase", ADMIN, people=[person])
+        self._engine.ledger.store.drop_old_pages()
+        return count
 
-    @contextmanager
-    def _writing(self, workspace: str) -> Iterator[Workspace]:
-        with failing_closed(), self._engine.ledger.writing(workspace) as view:
-            yield view
+    def purge(self, person: str, *, workspace: str = "default") -> int:
+        """Erases them, and their tombstones and name too. The guard then cannot protect their secrets."""
+        with self._reading(workspace) as view:
+            view.person(person)
+        # The trail goes first: once the person is gone, an interrupted purge could not be run again.
+        store = self._engine.ledger.store
+        store.edit_audit(workspace, lambda record: purging.anonymised(record, person))
+        with self._writing(workspace) as view:
+            count = purging.purge(view, person)
+        trail.log(self._engine, workspace, "purge", ADMIN, people=[purging.PURGED])
+        store.drop_old_pages()
+        return count
 
+    def expire(self, *, audit_seconds: float | None = None, workspace: str = "default") -> int:
+        """Applies the policies' `retention`, and returns how many messages lost their words.
 
-def _known(view: Workspace, people: Sequence[str] | None) -> set[str]:
-    if isinstance(people, str):
-        raise InvalidInput("people must be a list of person ids")
-    return {view.person(one).id for one in people or ()}
+        Audit records older than `audit_seconds` are deleted as well.
+        """
+        now, policies, store = self._engine.clock(), self._engine.rules.policies, self._engine.ledger.store
+        if audit_seconds is not None:
+            store.expire_audit(workspace, now - audit_seconds)
+        with self._reading(workspace) as view:
+            due = retention.due(view, policies, now)
+        if not due:
+            return 0
+        with self._writing(workspace) as view:
+            count = retention.expire(view, due)
+        trail.log(self._engine, workspace, "expire", ADMIN)
+        store.drop_old_pages()
+        return count
+
+    def reveal(self, disclosure: str, *, workspace: str = "default") -> Disclosure:
+        """Its words, for an admin. They are returned only once the trail says so."""
+        with self._reading(workspace) as view:
+            if (held := find(view, disclosure)) is None:
+                raise InvalidInput("there is no disclosure with that id", code="not_found")
+            described = held.describe(view)
+        trail.log(self._engine, workspace, "reveal", ADMIN, channel=described.channel, disclosures=[held])
+        return described
+
+    def audit(
+        self, wanted: AuditFilter | None = None, *, workspace: str = "default"
+    ) -> Iterator[AuditRecord]:
+        """The trail, newest first."""
+        wanted = wanted or AuditFilter()
+        return filter(wanted.matches, self._engine.ledger.store.audit(workspace, wanted.since, wanted.until))

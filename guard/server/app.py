@@ -13,7 +13,9 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from guard import Guard, InvalidInput
-from guard.server import proxy, rights, routes
+from guard.console import routes as console
+from guard.server import admin, proxy, rights, rights_jobs, routes
+from guard.server.admin_settings import load_admin_settings
 from guard.server.context import Context
 from guard.server.errors import error_response, log_exception
 from guard.server.gate import Gate
@@ -25,10 +27,12 @@ __all__ = ["create_app"]
 ROUTES: list[BaseRoute] = [
     *routes.ROUTES,
     *rights.ROUTES,
+    *admin.ROUTES,
+    *console.ROUTES,
     *proxy.ROUTES,
 ]
 # Each runs from start-up until it is cancelled at shutdown.
-BACKGROUND: list[Callable[[Context], Coroutine[Any, Any, None]]] = []
+BACKGROUND: list[Callable[[Context], Coroutine[Any, Any, None]]] = [*rights_jobs.JOBS]
 
 
 def create_app(guard: Guard, settings: Settings | None = None) -> Starlette:
@@ -44,6 +48,7 @@ def create_app(guard: Guard, settings: Settings | None = None) -> Starlette:
     )
     app.router.redirect_slashes = False
     app.state.context = context
+    app.state.admin = load_admin_settings()
     return app
 
 

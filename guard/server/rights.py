@@ -10,12 +10,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from guard.errors import InvalidInput
 from guard.events import Id
 from guard.rights import Rights
 from guard.server.access import require_api_key
 from guard.server.context import context_of
 from guard.server.errors import json_response
 from guard.server.reading import read_json, validated, workspace_of
+from guard.wire.documents import Object
 
 # Unix seconds or ISO 8601, which is in UTC unless it says otherwise.
 Time = Annotated[datetime, PlainSerializer(lambda at: at.replace(tzinfo=at.tzinfo or UTC).timestamp())]
@@ -35,17 +37,17 @@ class _Owner(Fields):
     owner: Id | None = None
 
 
-class _Person(Fields):
+class ForPerson(Fields):
     person: Id
 
 
-class _Answer(_Person):
+class _Answer(ForPerson):
     request_id: Id
     allow: StrictBool
     expires: Time | None = None
 
 
-class _Scope(_Person):
+class _Scope(ForPerson):
     disclosure: Id
     channel: Id | None = None
     people: list[Id] | None = None
@@ -55,7 +57,7 @@ class _Grant(_Scope):
     expires: Time | None = None
 
 
-class _Forget(_Person):
+class _Forget(ForPerson):
     disclosures: list[Id] | None = None
     channel: Id | None = None
 
@@ -64,8 +66,13 @@ Model = TypeVar("Model", bound=Fields)
 
 
 async def read_fields(request: Request, model: type[Model]) -> Model:
-    """The path's parameters, with a GET's query or any other method's body."""
-    given = dict(request.query_params) if request.method in ("GET", "HEAD") else await read_json(request)
+    """The path's parameters, with a GET's query or a POST's body."""
+    given: Object = dict(request.query_params)
+    if request.method == "POST":
+        has_body = request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers
+        if given:
+            raise InvalidInput("send the fields in a JSON body, not in the URL")
+        given = await read_json(request) if has_body else {}
     return validated(model, {**given, **request.path_params})
 
 
@@ -102,6 +109,6 @@ ROUTES = [
     Route("/guard/v1/requests/{request_id}/answer", endpoint(Rights.answer, _Answer), methods=["POST"]),
     Route("/guard/v1/grant", endpoint(Rights.grant, _Grant), methods=["POST"]),
     Route("/guard/v1/revoke", endpoint(Rights.revoke, _Scope, "revoked"), methods=["POST"]),
-    Route("/guard/v1/told", endpoint(Rights.told_by, _Person, "disclosures"), methods=["GET"]),
+    Route("/guard/v1/told", endpoint(Rights.told_by, ForPerson, "disclosures"), methods=["GET"]),
     Route("/guard/v1/forget", endpoint(Rights.forget, _Forget, "forgotten"), methods=["POST"]),
 ]
