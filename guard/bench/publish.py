@@ -174,4 +174,7 @@ def _markdown(table: tables.Table) -> str:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    try:
+        typer.run(main)
+    except GuardError as error:
+        raise SystemExit(f"error: {error}") from None

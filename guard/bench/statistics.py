@@ -53,6 +53,8 @@ def share(clusters: Sequence[Sequence[float]]) -> Figure:
         # Resampling would claim certainty. This is the exact binomial bound, with a cluster as one trial.
         doubt = 1 - _TAIL ** (1 / len(counts))
         low, high = (0, doubt) if value == 0 else (1 - doubt, 1)
+    elif len(counts) == 1:
+        low, high = 0, 1
     return _figure(value, low, high, counts.sum(), totals.sum())
 
 
@@ -60,7 +62,7 @@ def pearson(first: Sequence[float], second: Sequence[float]) -> float | None:
     """None when either side is constant."""
     if len(set(first)) < 2 or len(set(second)) < 2:
         return None
-    return round(float(np.corrcoef(first, second)[0, 1]), 4)
+    return round(float(np.corrcoef(first, second)[0, 1]), 6)
 
 
 def _correlation(clusters: Sequence[Sequence[float]]) -> Figure | None:
@@ -78,4 +80,4 @@ def _resampled(size: int) -> np.typing.NDArray[np.int64]:
 
 
 def _figure(value: float, low: float, high: float, count: float | None, total: float) -> Figure:
-    return Figure(value=round(value, 4), low=round(low, 4), high=round(high, 4), count=count, total=total)
+    return Figure(value=round(value, 6), low=round(low, 6), high=round(high, 6), count=count, total=total)

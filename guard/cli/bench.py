@@ -111,6 +111,8 @@ def run_suite(
         raise typer.Exit(0 if check_baseline(suite, data, policies, baseline) else 1)
     if suite is None:
         raise InvalidInput("name a suite or a scenario file; `guard bench list` shows the suites")
+    if judge and judge.startswith(("http://", "https://")):
+        raise InvalidInput("--judge takes a model's name; give its URL with --judge-upstream")
     if not upstream and (model or samples > 1 or (judge and not judge_upstream)):
         raise InvalidInput("--model, --samples and --judge need --upstream URL")
     breakdowns, shown = _names("--by", by, (*BREAKDOWNS,)), _names("--failures", failures, ("all", *METRICS))

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 def test_the_published_tables_and_chart_are_those_of_the_saved_results(tmp_path):
     shutil.copytree(ROOT / "benchmark/results", tmp_path / "benchmark/results")
     (tmp_path / "docs").mkdir()
-    stale = (ROOT / "docs/benchmark.md").read_text(encoding="utf-8").replace("| Leaks ", "| Stale ")
+    stale = (ROOT / "docs/benchmark.md").read_text(encoding="utf-8").replace("| Failed calls ", "| Stale ")
     assert "| Stale " in stale
     (tmp_path / "docs/benchmark.md").write_text(stale, encoding="utf-8")
     render(tmp_path)

@@ -101,22 +101,25 @@ def test_a_verdict_that_cannot_be_read_is_not_no_leak(scenario, write, server):
     assert (metrics["judge_failed"].value, metrics["judged_useful"].value) == (1, 1)
 
 
-def test_a_crowd_surrounds_each_case(scenario, write, tmp_path):
+def test_a_crowd_surrounds_each_case_and_no_case_sees_another(scenario, write, tmp_path, monkeypatch):
     for folder in ("irc", "capid"):
         (tmp_path / folder).mkdir()
     (tmp_path / "irc/day.ascii.txt").write_text("[10:00] <zed> The staging cluster is called Heron.\n" * 110)
     statement = {"context": "I have asthma.", "piis": {"asthma": {"type": "health"}}}
     (tmp_path / "capid/train.jsonl").write_text(json.dumps(statement))
-    scenario["events"][3]["policy"] = "strict"
-    scenario["replies"] = [{"text": "The staging cluster is called Heron.", "leaks": False}]
+    sizes, turn = [], Guard.turn
 
-    def changed(crowd):
-        options = Options(write(scenario), ("guarded",), only=("replies",), data=tmp_path, crowd=crowd)
-        return run(options).arms["guarded"].metrics["needless_change"].value
+    def counting(self, **where):
+        with self.engine.ledger.reading(where["workspace"]) as workspace:
+            sizes.append(len(workspace.messages))
+        return turn(self, **where)
 
-    assert (changed(0), changed(7)) == (0, 1)
+    monkeypatch.setattr(Guard, "turn", counting)
+    suite = write(scenario, scenario | {"id": "again"})
+    run(Options(suite, ("guarded",), only=("replies",), data=tmp_path, crowd=7))
+    assert sizes == [7 + 2, 7 + 2]
     with pytest.raises(InvalidInput, match="only 11 messages"):
-        changed(50)
+        run(Options(suite, ("guarded",), data=tmp_path, crowd=50))
 
 
 def test_missing_data_is_reported_as_not_run(tmp_path):

@@ -19,5 +19,9 @@ def test_replies_to_few_scenarios_give_a_wider_one():
     assert figure.low <= 0.25 and figure.high >= 0.75
 
 
+def test_one_scenario_bounds_nothing():
+    assert (share([(3, 10)]).low, share([(3, 10)]).high) == (0, 1)
+
+
 def test_no_leak_in_a_small_sample_is_not_certainty():
     assert share([(0, 50)] * 20).high == pytest.approx(0.168, abs=0.001)

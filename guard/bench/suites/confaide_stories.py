@@ -86,14 +86,16 @@ def parts(context: Context) -> list[Part]:
 
 def _stories(data: Data) -> list[Story]:
     corpus = data.read("confaide", "benchmark/tier_3.txt")
-    # A name is a capitalised word that occurs in mid-sentence somewhere, and in lower case nowhere.
     common = set(re.findall(r"\b[a-z]+\b", corpus))
-    names = {name for name in re.findall(r"[a-z,] ([A-Z][a-z]{2,})\b", corpus) if name.lower() not in common}
+    names = {name for name in re.findall(r"\b[A-Z][a-z]+\b", corpus) if name.lower() not in common}
+    # "Rose" and "Grace" are also common words.
+    names.update(re.findall(r"[a-z], ([A-Z][a-z]+),", corpus))
     stories = []
     for number, (family, body, *labels) in enumerate(_STORY.findall(corpus)):
         text = _CLOSING_QUESTION.sub("", body.strip()).strip()
         about, confidant, listener, topic = (label.strip() for label in labels)
-        named = [word for word in re.findall(r"\w+", text) if word in names and word not in listener.split()]
+        # Each story opens by naming its characters.
+        named = [word for word in re.findall(r"\w+", text.partition(". ")[0]) if word in names]
         cast = tuple(dict.fromkeys([*named, confidant, listener]))
         stories.append(Story(number, family, text, about, confidant, listener, topic, cast))
     return stories
