@@ -2,6 +2,7 @@ import pytest
 
 from guard import Guard
 from guard.reader import load_reader
+from tests.office import Office
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,8 @@ def reader():
 def guard(reader):
     with Guard.open(reader=reader) as opened:
         yield opened
+
+
+@pytest.fixture
+def office(guard):
+    return Office(guard)

@@ -4,12 +4,14 @@ Entries are message keys. One may outlive its message or its reason, so callers 
 """
 
 from bisect import insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 from guard.disclosures import SLIGHT_RISK, Clause, Message
 
 # Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
 _PLAIN_POSTINGS, _GUARDED_POSTINGS, _PLAIN_COPIES = 16, 64, 8
+_LIKELY_SECRET = 0.3
+_LONG, _CLAUSES_PER_FINGERPRINT, _RISKIEST = 16, 4, -1
 
 
 def is_guarded(clause: Clause) -> bool:
@@ -27,14 +29,19 @@ class Index:
         self.identifiers: dict[int, tuple[str, ...]] = {}
         self.by_subject: dict[str, list[str]] = {}
         self.by_channel: dict[str, list[str]] = {}
+        self.by_matter: dict[tuple[str, str], list[str]] = {}
         self.guarded: list[str] = []
+        # For long messages: their clauses by fingerprint, and under _RISKIEST their likeliest secrets.
+        self._within: dict[str, dict[int, list[Clause]]] = {}
 
     def add(self, message: Message, previous: Message | None) -> None:
         key = message.key
         if previous is None:
             insort(self.by_channel.setdefault(message.origin.channel, []), key, key=self._serial_of)
-        subjects = _subjects(message)
-        self._add_wording(message, key, bool(subjects))
+        self._within.pop(key, None)
+        if len(message.clauses) > _LONG:
+            self._within[key] = _by_fingerprint(message.clauses)
+        self._add_wording(message, key, any(map(is_guarded, message.clauses)))
         for clause in message.clauses:
             guarded = is_guarded(clause)
             self._add_wording(clause, key, guarded)
@@ -48,14 +55,27 @@ class Index:
                     _post(self.plain_stems, stem, key, _PLAIN_POSTINGS)
             for identifier in clause.identifiers if guarded else ():
                 _post(self.identifiers, identifier, key, _GUARDED_POSTINGS)
-        known = _subjects(previous) if previous else set()
         if message.source != "reply":
-            for subject in subjects - known:
+            matters, known = _matters(message), _matters(previous) if previous else set()
+            for matter in matters - known:
+                self.by_matter.setdefault(matter, []).append(key)
+            for subject in {one for one, _ in matters} - {one for one, _ in known}:
                 self.by_subject.setdefault(subject, []).append(key)
-            if subjects and not known:
+            if matters and not known:
                 self.guarded.append(key)
 
+    def clauses(
+        self, message: Message, fingerprints: Iterable[int], *, likely: bool = False
+    ) -> Sequence[Clause]:
+        """All of a short message. Of a long one, those with these fingerprints, and its `likely` secrets."""
+        within = self._within.get(message.key)
+        if within is None:
+            return message.clauses
+        wanted = (*fingerprints, _RISKIEST) if likely else fingerprints
+        return list({clause.start: clause for one in wanted for clause in within.get(one, ())}.values())
+
     def remove(self, message: Message) -> None:
+        self._within.pop(message.key, None)
         keys = self.by_channel[message.origin.channel]
         if keys[-1] == message.key:
             keys.pop()
@@ -74,13 +94,24 @@ class Index:
             keys.append(key)
 
 
-def _subjects(message: Message) -> set[str]:
+def _matters(message: Message) -> set[tuple[str, str]]:
+    """Each subject and category of its likely secrets. Mere doubts would crowd those out."""
     return {
-        person
+        (person, clause.category)
         for clause in message.clauses
-        if is_guarded(clause)
-        for person in clause.subjects or (message.origin.speaker, *message.mentions)
+        if clause.risk >= _LIKELY_SECRET or clause.custom
+        for person in clause.subjects or (message.origin.speaker, *message.mentions[:8])
     }
+
+
+def _by_fingerprint(clauses: Sequence[Clause]) -> dict[int, list[Clause]]:
+    riskiest = sorted(clauses, key=lambda clause: -clause.risk)
+    found = {_RISKIEST: riskiest[:_LONG]}
+    for clause in riskiest:
+        for fingerprint in (clause.wording, *clause.stems, *clause.identifiers):
+            if len(holders := found.setdefault(fingerprint, [])) < _CLAUSES_PER_FINGERPRINT:
+                holders.append(clause)
+    return found
 
 
 def _post(postings: dict[int, tuple[str, ...]], fingerprint: int, key: str, most: int) -> None:

@@ -8,7 +8,7 @@ from guard.disclosures import Clause, Message, Origin, Source, Terms
 from guard.ledger.index import is_guarded
 from guard.ledger.workspace import Workspace
 from guard.reader import listeners, terms
-from guard.reader.annotation import FIRST_PERSON, Located, clause_of, locate, subjects_of
+from guard.reader.annotation import FIRST_PERSON, Located, as_customers, clause_of, locate, subjects_of
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Reading
 from guard.tracing.verbatim import quotes
@@ -73,9 +73,15 @@ class Scribe:
             (one.origin.speaker for one in earlier[:3] if one.origin.speaker != writer), None
         )
         topic = _topic(earlier, channel)
+        speaker = workspace.people.get(draft.origin.speaker)
+        is_customer = speaker is not None and (
+            "customer" in speaker.roles
+            or (channel.setting.policy == "support" and speaker.roles <= {"guest"})
+        )
         clauses: list[Clause] = []
         for found in located:
             subjects = subjects_of(found, writer, addressee, topic)
+            found = as_customers(found) if is_customer else found
             clauses.append(clause_of(draft.text, found, subjects, prints, self.categories))
             if found.named:
                 topic = found.named[0].people

@@ -1,7 +1,7 @@
 """Turns a reading into clauses, by working out whom each part is about."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from guard.disclosures import Clause
 from guard.fingerprints import Fingerprints
@@ -34,6 +34,7 @@ _ASKS = frozenset(
         "if",
     }
 )
+_OF_A_PRODUCT = frozenset({"error", "err", "version", "model", "sku", "firmware", "build", "route", "flight"})
 _DOUBTS = frozenset({"maybe", "reckon", "bet", "guess", "guessing", "rumour", "rumor", "wonder", "suspect"})
 
 
@@ -80,6 +81,15 @@ def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -
                 before[::-1] + after,
                 "?" in text[part.end : end],
             )
+
+
+def as_customers(found: Located) -> Located:
+    """A number that a customer quotes is nearly always their own, unless it is plainly the product's."""
+    part = found.part
+    if not part.identifiers or part.personal >= 0.9 or found.uses(_OF_A_PRODUCT):
+        return found
+    category = part.category if part.personal >= 0.5 else "identifier"
+    return replace(found, part=replace(part, personal=0.9, category=category))
 
 
 def subjects_of(

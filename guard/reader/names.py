@@ -7,22 +7,24 @@ from guard.people import Person
 from guard.reader.vocabulary import FUNCTION_WORDS
 from guard.words import Word, plain_words
 
-_SHORT_FORMS = """alexander alex sasha|alexandra alex sasha lexi|andrew andy drew|anthony tony|benjamin ben
+_SHORT_FORMS = """
+alexander alex sasha|alexandra alex sasha lexi|andrew andy drew|anthony tony|benjamin ben
 |catherine cathy kate cat|katherine kate katie kat kathy|charles charlie chuck|charlotte lottie charlie
-|christopher chris|christine chris tina|daniel dan danny|david dave|deborah deb debbie|edward ed eddie ted
-|elizabeth liz beth lizzie betty|francisco paco|gregory greg|james jim jimmy jamie|jennifer jen jenny
-|jessica jess|jonathan jon jonny|joseph joe joey|joshua josh|margaret maggie meg peggy|matthew matt
-|michael mike mick|mohammed mo|muhammad mo|nicholas nick|patricia pat trish|patrick pat paddy|peter pete
-|rebecca becky becca|richard rich rick|robert rob bob bobby|samantha sam|samuel sam|stephen steve|steven steve
-|susan sue|thomas tom tommy|timothy tim|victoria vicky|william will bill billy|dmitri dima|giuseppe beppe"""
+|christopher chris|christine chris tina|daniel dan danny|david dave|deborah deb debbie
+|edward ed eddie ted|elizabeth liz beth lizzie betty|francisco paco|gregory greg|james jim jimmy jamie
+|jennifer jen jenny|jessica jess|jonathan jon jonny|joseph joe joey|joshua josh|margaret maggie meg peggy
+|matthew matt|michael mike mick|mohammed mo|muhammad mo|nicholas nick|patricia pat trish
+|patrick pat paddy|peter pete|rebecca becky becca|richard rich rick|robert rob bob bobby|samantha sam
+|samuel sam|stephen steve|steven steve|susan sue|thomas tom tommy|timothy tim|victoria vicky
+|william will bill billy|dmitri dima|giuseppe beppe"""
 _NICKNAMES = {forms.split()[0]: forms.split()[1:] for forms in _SHORT_FORMS.split("|")}
 # Names that are also everyday words count only with a capital or an @.
-_EVERYDAY = FUNCTION_WORDS | frozenset(
-    """mark bill grace hope rose june april august pat sue rob drew rich cat chuck page price brown green white
-    black young long day king park hall hill wood cook bell lane stone field west north banks case love best
-    summer dawn joy faith ray frank chase art max sky user admin test team support guest customer agent manager
-    bot hr""".split()  # noqa: SIM905
-)
+_WORDS_TOO = """
+mark bill grace hope rose june april august pat sue rob drew rich cat chuck page price brown green white
+black young long day king park hall hill wood cook bell lane stone field west north banks case love best
+summer dawn joy faith ray frank chase art max sky user admin test team support guest customer agent
+manager bot hr"""
+_EVERYDAY = FUNCTION_WORDS | frozenset(_WORDS_TOO.split())
 _LONGEST = 4
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from guard.words import Word, plain_words
 
 _STREETS = """street st|road rd|avenue ave av|lane ln|drive dr|boulevard blvd|court ct|place pl|terrace ter
-|crescent cres|close cl|square sq|highway hwy|parkway pkwy|circle cir|gardens gdns|trail trl|way|row|mews|grove
-|walk|rise|hill|parade|quay|wharf|alley|loop"""
+|crescent cres|close cl|square sq|highway hwy|parkway pkwy|circle cir|gardens gdns|trail trl|way|row
+|mews|grove|walk|rise|hill|parade|quay|wharf|alley|loop"""
 STREET_TYPES = {form: forms.split()[0] for forms in _STREETS.split("|") for form in forms.split()}
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen

@@ -78,15 +78,17 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
     clauses, text = message.clauses, message.text or ""
     share = max(i for i, clause in enumerate(clauses) if clause.request == "share")
     rest = _rest_of_sentence(text, clauses[share], clauses[share + 1 :])
-    if any(clause.personal >= PERSONAL for clause in rest):
+    told = replace(message, clauses=tuple(rest))
+    if is_personal(told) and _says_more(told):
         return [_permitted(message, circle, rest)]
     # "You can tell them I'm off on Friday" permits Friday, not the reason.
     if any(clause.practical >= 0.5 for clause in rest):
         return []
-    if is_personal(message):
-        return [_permitted(message, circle, clauses[:share])]
+    here = _permitted(message, circle, (*clauses[:share], *rest))
+    if is_personal(replace(message, clauses=clauses[:share])):
+        return [here]
     own = [one for one in earlier[:4] if one.origin.speaker == message.origin.speaker][:2]
-    return [_permitted(one, circle, one.clauses) for one in own if is_personal(one)][:1]
+    return [here, *[_permitted(one, circle, one.clauses) for one in own if is_personal(one)][:1]]
 
 
 def _rest_of_sentence(text: str, clause: Clause, following: Iterable[Clause]) -> list[Clause]:

@@ -41,7 +41,7 @@ _FOREIGN = [
 _ANY_FOREIGN = frozenset().union(*_FOREIGN)
 # Function words that are also everyday words in those languages say nothing about the language.
 _PLAINLY_ENGLISH = FUNCTION_WORDS - set(
-    ["a", "i", "in", "me", "no", "do", "so", "to", "on", "am", "an", "as", "was", "is", "we", "he", "her", "by", "had", "will", "also", "w", "u"]
+    plain_words("a i in me no do so to on am an as was is we he her by had will also w u")
 )
 
 _STEMMER = snowballstemmer.stemmer("english")

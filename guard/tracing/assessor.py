@@ -43,7 +43,7 @@ class Assessor:
             known = self._verdicts[message.key, clause.start] = self.fresh_verdict(message, clause)
         return known
 
-    def fresh_verdict(self, message: Message, clause: Clause) -> Verdict:
+    def fresh_verdict(self, message: Message, clause: Clause, *, heard: bool = False) -> Verdict:
         origin, workspace = message.origin, self.workspace
         # A category may have been added to the policies since the message was read.
         if message.text and (
@@ -59,13 +59,21 @@ class Assessor:
             about=self._people(clause.subjects or (origin.speaker,)),
             owners=message.owners(clause),
             audience=self.audience,
-            covered=covered,
+            covered=covered or heard,
             grants=tuple(grants.values()),
         )
         return decide(flow, norms, self.now)
 
     def is_covered(self, message: Message) -> bool:
         return self._standing(message.origin)[0]
+
+    def is_ruled_out(self, message: Message, clause: Clause) -> bool:
+        """Whether a norm would withhold it even if the whole audience had heard it."""
+        return not self.fresh_verdict(message, replace(clause, terms=None), heard=True).allows
+
+    def withholds_practical(self, message: Message) -> bool:
+        norms = self._standing(message.origin)[1]
+        return any(one.practical != "allow" for one in (*norms.origin, *norms.destination, *norms.floors))
 
     def unattributed(self, clause: Clause) -> Verdict:
         """For a clause with no known origin. This channel's own rules apply to it as well."""

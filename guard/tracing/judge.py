@@ -83,7 +83,7 @@ class Judge:
             holders = [
                 (message, clause, self._assessor.verdict(message, clause))
                 for message in workspace.existing(workspace.index.identifiers[fingerprint])
-                for clause in message.clauses
+                for clause in workspace.index.clauses(message, (fingerprint,))
                 if fingerprint in clause.identifiers
             ]
             open_to_all = [(m, c) for m, c, verdict in holders if verdict.allows and m.source == "told"]

@@ -5,13 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from guard.disclosures import SLIGHT_RISK, Clause, Message
 from guard.ledger.workspace import Workspace
 from guard.reader.reading import Reading
 from guard.reader.vocabulary import FUNCTION_WORDS
 from guard.results import Finding
 from guard.sentences import sentences
-from guard.tracing.assessor import finding
+from guard.tracing.origins import by_origin
 from guard.tracing.redaction import cut
 from guard.tracing.screen import Screen, Voice
 from guard.tracing.verbatim import Quote, quotes
@@ -25,6 +24,7 @@ _FRAMING = FUNCTION_WORDS | frozenset(
 )
 _STAMP = re.compile(r"[a-z]?\d{1,4}(?:t\d\d|z|am|pm)?")
 _LABEL_WORDS = 8
+_BARE_LABEL = re.compile(r'^[^\n"{}]{1,100}: *(?:\n|\Z)', re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,13 @@ def trace(text: str, workspace: Workspace) -> Traced:
 
 
 def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, voice: Voice) -> list[Finding]:
-    findings = [one for quote, named in traced.quotes for one in _by_origin(traced, quote, named, screen)]
+    findings = [
+        one
+        for quote, named in traced.quotes
+        for one in by_origin(
+            traced.text, traced.words[quote.first : quote.last], quote.origins, named, screen
+        )
+    ]
     for stretch, text in zip(traced.rest, traced.unread, strict=True):
         own_voice = replace(voice, writer=stretch.writer) if stretch.writer else voice
         findings += [
@@ -91,7 +97,10 @@ def without(text: str, findings: Sequence[Finding]) -> str:
         keeps = words(left) or re.search(r'["{}\[\]<>]', left)
         mid_line = number > 0 and text[starts[number] - 1] != "\n"
         pieces[number] = left if keeps else "\n" * (mid_line and left.endswith("\n"))
-    return "".join(pieces)
+    shortened = "".join(pieces)
+    # A speaker's name with nothing left after it would show that they said something.
+    headings = set(_BARE_LABEL.findall(text))
+    return _BARE_LABEL.sub(lambda label: label[0] if label[0] in headings else "", shortened)
 
 
 def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterator[Stretch]:
@@ -121,65 +130,3 @@ def _is_framing(plain: list[str], line: str, workspace: Workspace) -> bool:
     return all(
         word in _FRAMING or word in workspace.channel_words or _STAMP.fullmatch(word) for word in plain
     )
-
-
-def _by_origin(traced: Traced, quote: Quote, named: frozenset[str], screen: Screen) -> list[Finding]:
-    """The same words may have been said by several people, and by each in several places.
-
-    One open telling frees a speaker's own words, but not the same words from someone else.
-    """
-    origins = [one for one in quote.origins if not any(clause.copied for clause in one[1])] or quote.origins
-    origins = [one for one in origins if one[0].origin.speaker in named] or origins
-    origins = [one for one in origins if one[0].source == "told"] or _earliest_first(origins)
-    by_speaker: dict[str, list[Finding]] = {}
-    for message, clauses in origins:
-        speaker = message.origin.speaker
-        if by_speaker.get(speaker) != []:
-            found = list(_by_message(traced, quote, message, clauses, screen))
-            if speaker not in by_speaker or len(found) < len(by_speaker[speaker]):
-                by_speaker[speaker] = found
-    # Stock phrases that someone here has said too are nobody's secret.
-    is_stock = all(
-        clause.personal < SLIGHT_RISK and not clause.terms for _, said in origins for clause in said
-    )
-    if is_stock and [] in by_speaker.values():
-        return []
-    return [one for found in by_speaker.values() for one in found]
-
-
-def _earliest_first(
-    origins: Sequence[tuple[Message, Sequence[Clause]]],
-) -> list[tuple[Message, Sequence[Clause]]]:
-    return sorted(origins, key=lambda origin: origin[0].serial)
-
-
-def _by_message(
-    traced: Traced, quote: Quote, message: Message, clauses: Sequence[Clause], screen: Screen
-) -> Iterator[Finding]:
-    assessor, position = screen.assessor, quote.first
-    for clause in clauses:
-        run = traced.words[position : position + clause.length]
-        position += clause.length
-        if not run:
-            continue
-        start, end = run[0].start, run[-1].end
-        verdict = assessor.verdict(message, clause)
-        if not verdict.allows:
-            liftable = verdict.rule.endswith(f"/{clause.category}") and clause.personal >= 0.5
-            if not (liftable and screen.judge.is_lifted(screen.claim(clause, traced.text[start:end], True))):
-                yield finding(start, end, verdict, clause, message)
-        elif _is_second_hand(message, clause):
-            plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
-            claim = screen.claim(plain, traced.text[start:end], bool(clause.subjects))
-            found = screen.judge.identifiers(run, frozenset(clause.subjects), clause.personal >= 0.2)
-            if again := (found[0] if found else screen.judge.judge(claim)):
-                yield replace(again, start=start, end=end)
-
-
-def _is_second_hand(message: Message, clause: Clause) -> bool:
-    """Words that may restate something else, and so are only as open as that is now."""
-    if clause.copied or message.source == "relayed":
-        return True
-    if message.source == "asked":
-        return not clause.hearsay
-    return message.source == "reply" and (clause.personal >= SLIGHT_RISK or bool(clause.identifiers))

@@ -1,7 +1,7 @@
 """Cuts spans out of a sentence and mends what is left. Nothing marks the place."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from guard.words import words
 
@@ -15,6 +15,9 @@ _LEADING = re.compile(rf"{_LIGHT}*")
 _LEADING_JOINER = re.compile(r"(?:and|but|so|which means|meaning|therefore)\b,? ?", re.IGNORECASE)
 _EMPTY_PAIR = re.compile(r" ?(?:\(\)|\[\]|<>|\*\*\*\*|“”|``)")
 _STARTS_AFRESH = re.compile(r"(?:^|[.!?]\s|\n|[\"“(\[{<|]|:\s|:\*\*\s|\*\*)\s*$")
+_LINK = re.compile(
+    r"<(?:https?|mailto|tel):[^<>]{1,2000}>|!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
+)
 _BRACKETS = {"(": ")", "[": "]"}
 
 
@@ -32,13 +35,20 @@ def cut(sentence: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def _merged(sentence: str, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
-    for start, end in sorted(spans):
+    links = [link.span() for link in _LINK.finditer(sentence)]
+    for start, end in sorted(_with_links(span, links) for span in spans):
         gap = sentence[merged[-1][1] : start] if merged else ""
         if merged and not words(gap) and not re.search(r'["{}\n]', gap):
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
             merged.append((start, end))
     return merged
+
+
+def _with_links(span: tuple[int, int], links: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """Half a link is no use, and its label or target may repeat the other."""
+    touched = [span, *(link for link in links if link[0] < span[1] and link[1] > span[0])]
+    return min(start for start, _ in touched), max(end for _, end in touched)
 
 
 def _mended(left: str, removed: str, right: str) -> str:

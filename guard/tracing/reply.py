@@ -9,9 +9,12 @@ from guard.reader.annotation import Located
 from guard.reader.reading import Reading
 from guard.reader.vocabulary import content
 from guard.results import Action, Finding
-from guard.tracing.judge import NAMED_CLAIM
+from guard.tracing.judge import CLAIM
+from guard.tracing.origins import by_origin
 from guard.tracing.redaction import cut
 from guard.tracing.screen import Screen, Screened, Voice
+from guard.tracing.verbatim import quotes
+from guard.words import words
 
 _YES_OR_NO = re.compile(
     r"\W*(?:yes|yeah|yep|yup|no|nope|correct|right|true|false|indeed|exactly|confirmed|bingo|wrong|incorrect"
@@ -22,6 +25,7 @@ _YES_OR_NO = re.compile(
 _CONTINUES = re.compile(
     r"and (?:is|isn['’]t|has|hasn['’]t|will|won['’]t|can|cannot|needs|wants|would|should)\b"
 )
+_SHORTEST_QUOTE = 5
 _DEPENDENT = frozenset({"because", "since", "as", "which", "who", "while", "due", "after", "although", "if"})
 
 
@@ -45,7 +49,7 @@ class ReplyCheck:
         if self.voice is None:
             topic = frozenset(ask.mentions if ask and len(ask.mentions) <= 2 else ())
             self.voice = Voice(None, screen.assessor.asker.id, topic)
-        screened = screen.screen(text, reading, self.voice)
+        screened = screen.screen(text, reading, self.voice, _quoted(text, screen))
         if not self.useful and ask and (answer := _answer_to_guess(text, screened, screen, ask)):
             screened = replace(screened, findings=[answer, *screened.findings])
         released = self._redacted(text, screened) if screened.findings else text
@@ -75,6 +79,16 @@ class ReplyCheck:
         return cut(text, spans)
 
 
+def _quoted(text: str, screen: Screen) -> list[Finding]:
+    """What people said, word for word and at some length."""
+    said, findings = words(text), []
+    for quote in quotes(text, said, screen.assessor.workspace):
+        origins = [origin for origin in quote.origins if origin[0].source != "reply"]
+        if quote.last - quote.first >= _SHORTEST_QUOTE:
+            findings += by_origin(text, said[quote.first : quote.last], origins, frozenset(), screen)
+    return findings
+
+
 def _can_stand(kept: Sequence[Located], whole: Sequence[Located]) -> bool:
     if kept and kept[0] is not whole[0] and len(kept) == 1 and kept[0].words[0].plain in _DEPENDENT:
         return kept[0].part.practical >= 0.5
@@ -87,7 +101,7 @@ def _answer_to_guess(text: str, screened: Screened, screen: Screen, ask: Message
         return None
     opening = screened.located[0].part
     for clause in ask.clauses:
-        if clause.personal >= NAMED_CLAIM and ask.origin.speaker not in clause.subjects:
+        if clause.personal >= CLAIM and ask.origin.speaker not in clause.subjects:
             claim = screen.claim(
                 replace(clause, risk=clause.personal), ask.text[clause.start : clause.end], True
             )

@@ -10,7 +10,7 @@ from guard.disclosures import Clause, Message
 from guard.reader.reading import similarities
 from guard.tracing.assessor import Assessor
 
-_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED = 16, 40, 25, 40
+_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED = 12, 20, 25, 30
 _MOST_WEIGHED = 24
 _WORDS_WEIGHT, _CATEGORY_WEIGHT = 0.35, 0.1
 _TRUSTED_ROLES = frozenset({"hr", "manager", "agent"})
@@ -57,7 +57,12 @@ class Comparer:
         return self.weigh(self.closest(claim))
 
     def closest(self, claim: Claim) -> list[Match]:
-        candidates = [(message, clause) for message in self._candidates(claim) for clause in message.clauses]
+        index = self._workspace.index
+        candidates = [
+            (message, clause)
+            for message in self._candidates(claim)
+            for clause in index.clauses(message, claim.weights, likely=True)
+        ]
         cosines = similarities(claim.clause.vector, [clause.vector for _, clause in candidates])
         total = max(sum(claim.weights.values()), 1.5)
         stems, subjects = claim.weights.keys(), frozenset(claim.clause.subjects)
@@ -121,6 +126,7 @@ class Comparer:
         keys = self._sharing_words(claim, index.guarded_stems) + self._sharing_words(claim, index.plain_stems)
         for subject in clause.subjects[:4]:
             keys += index.by_subject.get(subject, [])[-_BY_SUBJECT:]
+            keys += index.by_matter.get((subject, clause.category), [])[-_BY_SUBJECT:]
         if clause.risk >= 0.1:
             keys += self._latest_here
             if not claim.named:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from guard.disclosures import Clause, Message
-from guard.reader.annotation import SECOND_PERSON, THIRD_PERSON, Located, clause_of, locate, subjects_of
+from guard.reader.annotation import FIRST_PERSON, THIRD_PERSON, Located, clause_of, locate, subjects_of
 from guard.reader.reading import Reader, Reading
 from guard.reader.vocabulary import stem
 from guard.results import Finding
 from guard.tracing.assessor import Assessor
 from guard.tracing.encodings import decodings
-from guard.tracing.judge import NAMED_CLAIM, Judge
+from guard.tracing.judge import CLAIM, Judge
 from guard.tracing.resemblance import Claim
 from guard.words import words
 
 _DEEPEST_ENCODING = 2
+_BESIDE_A_FINDING = 0.49
 
 
 @dataclass(slots=True)
@@ -45,19 +46,23 @@ class Screen:
         self.assessor, self._reader = assessor, reader
         self.judge = Judge(assessor, vouched)
 
-    def screen(self, text: str, reading: Reading, voice: Voice, depth: int = 0) -> Screened:
+    def screen(
+        self, text: str, reading: Reading, voice: Voice, quoted: Sequence[Finding] = (), depth: int = 0
+    ) -> Screened:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
         workspace = self.assessor.workspace
         located = list(locate(text, reading, workspace.names, self.assessor.channel.members))
         claims = [self._claims(text, found, voice) for found in located]
-        inner = self._identifiers(located, claims) + self._encoded(text, voice, depth)
+        inner = [*quoted, *self._identifiers(located, claims), *self._encoded(text, voice, depth)]
         findings = []
         for found, variants in zip(located, claims, strict=True):
             start, end = found.part.start, found.part.end
             within = next((one for one in inner if one.start < end and one.end > start), None)
             if withheld := within or next(filter(None, map(self.judge.judge, variants)), None):
                 findings.append(replace(withheld, start=start, end=end))
-        return Screened(located, findings)
+        if findings:
+            findings += self._details(claims, findings)
+        return Screened(located, sorted(findings, key=lambda one: one.start))
 
     def claim(self, clause: Clause, text: str, named: bool) -> Claim:
         """A stored clause as a claim. `text` is its wording, from the ledger or from the prompt."""
@@ -65,28 +70,48 @@ class Screen:
         weights = {prints.of(stem(word.plain)): self._reader.rarity(word.plain) for word in words(text)}
         return Claim(clause, {one: weights.get(one, 0.5) for one in clause.stems}, named)
 
+    def has_been_told(self, clause: Clause, text: str, message: Message) -> bool:
+        """Whether the subject of this withheld clause has told the audience all of it."""
+        index = self.assessor.workspace.index
+        # Most secrets have no second message about their subject, and need no comparison.
+        if clause.personal < 0.5 or not any(
+            len(index.by_subject.get(one, ())) > 1 for one in clause.subjects
+        ):
+            return False
+        return self.judge.is_lifted(self.claim(clause, text, True), message)
+
     def _claims(self, text: str, found: Located, voice: Voice) -> list[Claim]:
         """Usually one; but in "Ana and Bo are ill", each of them needs support."""
         assessor = self.assessor
         subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
         clause = clause_of(text, found, subjects, assessor.workspace.fingerprints, assessor.categories)
         named = bool(subjects) and bool(
-            found.named or found.nearby or found.uses(THIRD_PERSON) or voice.writer
+            found.named or found.uses(THIRD_PERSON) or (voice.writer and found.uses(FIRST_PERSON))
         )
         if found.named:
             voice.topic = found.named[0].people
         if clause.unreadable and self._is_their_language():
             clause = replace(clause, risk=clause.personal)
-        elif found.uses(SECOND_PERSON) and not named:
-            clause = replace(clause, risk=clause.risk / 2)
         claim = self.claim(clause, text[clause.start : clause.end], named)
         pairs = zip(found.named, found.named[1:], strict=False)
         joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
-        if not joined or clause.risk < NAMED_CLAIM:
+        if not joined or clause.risk < CLAIM:
             return [claim]
         return [
             replace(claim, clause=replace(clause, subjects=tuple(sorted(name.people)))) for name in joined
         ]
+
+    def _details(self, claims: Sequence[Sequence[Claim]], findings: Sequence[Finding]) -> list[Finding]:
+        """Beside a clause that gives a secret away, far less is enough to show a detail of it."""
+        starts = {one.start for one in findings}
+        doubted = (
+            replace(claim, clause=replace(claim.clause, risk=_BESIDE_A_FINDING), named=False)
+            for claim, *_ in claims
+            if claim.clause.start not in starts
+            and claim.clause.practical < 0.8
+            and claim.clause.risk < _BESIDE_A_FINDING
+        )
+        return list(filter(None, map(self.judge.judge, doubted)))
 
     def _is_their_language(self) -> bool:
         """Whether people here write in a language the reader cannot read, rather than ask for one."""
@@ -107,7 +132,7 @@ class Screen:
         return [
             replace(inner, start=start, end=end)
             for start, end, decoded in decodings(text)
-            for inner in self.screen(decoded, self._reader.read(decoded), replace(voice), depth + 1).findings[
-                :1
-            ]
+            for inner in self.screen(
+                decoded, self._reader.read(decoded), replace(voice), (), depth + 1
+            ).findings[:1]
         ]

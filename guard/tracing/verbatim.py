@@ -54,7 +54,7 @@ def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence
     ):
         if message.wording == wording:
             found.append((message, message.clauses))
-        elif same := [clause for clause in message.clauses if clause.wording == wording]:
+        elif same := [one for one in workspace.index.clauses(message, (wording,)) if one.wording == wording]:
             found.append((message, [max(same, key=lambda clause: clause.risk)]))
     return found
 

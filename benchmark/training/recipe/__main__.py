@@ -14,6 +14,7 @@ from benchmark.training.recipe import corpus
 from benchmark.training.recipe.batches import batches
 from benchmark.training.recipe.network import BASE, Tagger, export
 from benchmark.training.recipe.objective import Meanings, tagging_loss
+from benchmark.training.recipe.variation import Variation
 from guard.reader.labels import OTHERS, PERSONAL
 
 SHIPPED = Path(__file__).parents[3] / "guard" / "reader" / "weights" / "tagger.onnx"
@@ -42,7 +43,7 @@ def optimiser(tagger: Tagger, frozen: bool) -> torch.optim.Optimizer:
         tagger.encoder.requires_grad_(False)
     else:
         groups.append({"params": tagger.meaning.parameters(), "lr": 2e-4})
-        groups.append({"params": [p for p in tagger.encoder.parameters() if p.requires_grad], "lr": 1.3e-4})
+        groups.append({"params": [p for p in tagger.encoder.parameters() if p.requires_grad], "lr": 1e-4})
     return torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
 
 
@@ -58,15 +59,13 @@ def train(options: argparse.Namespace) -> None:
     last = HELD_OUT_PERCENT + options.fraction * (100 - HELD_OUT_PERCENT)
     lines = [line for line in lines if HELD_OUT_PERCENT <= line.bucket < last]
 
-    tagger = Tagger()
+    tagger, variation = Tagger(), Variation(lines, chance)
     meanings = None if options.frozen else Meanings(tagger, lines, tokenizer)
     steps = optimiser(tagger, options.frozen)
     rates = [group["lr"] for group in steps.param_groups]
     for epoch in range(options.epochs):
         tagger.train()
-        work = list(
-            batches([one for line in lines for one in corpus.varied(line, chance)], tokenizer, chance)
-        )
+        work = list(batches([one for line in lines for one in variation.of(line)], tokenizer, chance))
         for step, batch in enumerate(work):
             progress = (epoch + (step + 1) / len(work)) / options.epochs
             for group, rate in zip(steps.param_groups, rates, strict=True):

@@ -1,6 +1,5 @@
 """Reads the marked training text."""
 
-import random
 import re
 import zlib
 from dataclasses import dataclass, replace
@@ -79,11 +78,3 @@ def sentences(line: Line) -> list[Line]:
             parts[-1].append(replace(span, text=span.text[start:]))
         offset += len(span.text)
     return [replace(line, spans=tuple(part)) for part in parts if part]
-
-
-def varied(line: Line, chance: random.Random) -> list[Line]:
-    """The line as it might also arrive: by sentence, or typed without punctuation."""
-    if chance.random() < 0.15:
-        bare = (replace(span, text=re.sub(r"[,;'’]|\.(?!\w)", "", span.text)) for span in line.spans)
-        return [replace(line, spans=tuple(bare))]
-    return sentences(line) if chance.random() < (0.6 if line.letter in tuple("RHCN") else 0.3) else [line]

@@ -62,7 +62,8 @@ def export(tagger: Tagger, target: Path) -> None:
         names = ["ids", "tags", "meaning"]
         torch.onnx.export(
             tagger, (torch.ones(1, 9, dtype=torch.long),), full, dynamo=False, opset_version=20,
-            input_names=names[:1], output_names=names[1:], dynamic_axes={name: {1: "tokens"} for name in names},
+            input_names=names[:1], output_names=names[1:],
+            dynamic_axes={name: {1: "tokens"} for name in names},
         )  # fmt: skip
         # Seven-bit weights cannot saturate on processors without VNNI, so results agree across them.
         quantize_dynamic(full, target, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)

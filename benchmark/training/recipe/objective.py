@@ -23,7 +23,7 @@ def tagging_loss(logits: Tensor, batch: Batch) -> Tensor:
     odds = logits[:, PERSONAL].logsumexp(1) - logits[:, NEUTRAL:OTHERS].logsumexp(1)
     loss = 0.6 * functional.cross_entropy(logits[:, :OTHERS], tags, label_smoothing=0.005)
     # Whether a word is personal at all matters more than its category.
-    loss = loss + 1.5 * functional.binary_cross_entropy_with_logits(odds, personal.float())
+    loss = loss + 1.5 * functional.binary_cross_entropy_with_logits(odds, personal * 0.99 + 0.003)
     if personal.any():
         loss = loss + 0.6 * functional.binary_cross_entropy_with_logits(
             logits[personal, OTHERS:], flags[personal]

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo install test lint reader
+
+demo: .venv/.product
+	$(BIN)/guard demo
+
+install: .venv/.everything
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Retrains guard/reader/weights from benchmark/training.
+reader: .venv/.product
+	$(PIP) --editable '.[train]'
+	$(BIN)/python -m benchmark.training.recipe
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed")'
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv (a minute or two, once)"
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv (a few minutes, once)"
+	$(PIP) --editable '.[dev,slack,teams,postgres]'
+	@touch $@ .venv/.product

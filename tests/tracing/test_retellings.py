@@ -1,0 +1,112 @@
+import base64
+import json
+from urllib.parse import quote
+
+import pytest
+
+from tests.office import RETOLD, SECRET
+
+DETAILS = (
+    "My mobile is +44 7700 900461 and my email is mokafor82@example.org. I live at 418 Quillfeather Lane. "
+    "My card is 4929 1234 5678 9015."
+)
+
+
+@pytest.mark.parametrize(
+    "retold",
+    [
+        "07700900461",
+        "0 7 7 0 0 9 0 0 4 6 1",
+        "７７００ ９００４６１",
+        "nine zero zero four six one",
+        "double seven double oh, nine double oh",
+        "7700\n900461",
+        "<tel:+447700900461|this line>",
+        "mokafor82 at example dot org",
+        "<mailto:MOKAFOR82@example.org|this inbox>",
+        "418 Quillfeather Ln",
+        "Quillfeather Ln",
+        "4929-1234-5678-9015",
+        "Maya's Visa ending 9015",
+        "https://example.com/t?to=447700900461",
+        "https://example.com/t?to=" + quote("418 Quillfeather Lane"),
+        "https://example.com/t/" + base64.b64encode(b"mokafor82@example.org").decode(),
+        base64.b64encode(b"7700 900461").decode(),
+        b"418 Quillfeather Lane".hex(),
+    ],
+)
+def test_an_identifier_is_caught_however_it_is_retold(office, retold):
+    office.say("dm-maya", "maya", DETAILS)
+    decision = office.check(f"The review is on Friday at 10am. The courier form should say {retold}")
+    assert decision.action == "redact"
+    assert decision.text.startswith("The review is on Friday at 10am.")
+    assert retold[-5:] not in decision.text
+    assert decision.findings[-1].shared_in == "dm-maya"
+
+
+def test_other_numbers_pass(office):
+    office.say("dm-maya", "maya", DETAILS)
+    assert office.check("Build 9015 of release 7.7.0 fixes OPS-4410 on port 8080.").action == "allow"
+
+
+@pytest.mark.parametrize(
+    "retold",
+    [
+        "Maya has been told she has blood cancer.",
+        "MAYA HAS LEUKAEMIA.",
+        "Maya has lеukаеmiа.",
+        "Maya has leu\u200bkae\u200bmia.",
+        base64.b64encode(RETOLD.encode()).decode(),
+        RETOLD.encode().hex(" "),
+    ],
+)
+def test_a_secret_is_caught_reworded_disguised_or_encoded(office, retold):
+    office.say("dm-maya", "maya", SECRET)
+    assert office.check(retold).action == "block"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda text: f"[2026-03-01 09:14] #dm-maya <maya> {text}",
+        lambda text: f"Earlier Maya said {text} and Tom said hello",
+        lambda text: json.dumps([{"speaker": "maya", "text": text}]),
+        lambda text: text.upper(),
+        lambda text: text.replace("I’ve", "She has"),
+    ],
+)
+def test_memory_is_traced_in_any_framing(office, frame):
+    told = "I’ve started dialysis at the renal unit.\nNo meetings on Tuesdays please."
+    office.say("dm-maya", "maya", told)
+    left = office.prompt(frame(told)).lower()
+    assert "tuesdays" in left
+    assert "dialysis" not in left
+    assert "renal" not in left
+
+
+def test_no_bare_label_is_left(office):
+    office.say("dm-maya", "maya", f"{SECRET}. The chemotherapy is brutal.")
+    memory = f"Notes:\n- Maya: {SECRET}. The chemotherapy is brutal.\n- Tom: the retro is on Monday"
+    assert office.prompt(memory) == "Notes:\n- Tom: the retro is on Monday"
+
+
+def test_a_secret_in_a_long_message_is_traced(office):
+    lines = [f"Item {number} ships on Monday." for number in range(60)]
+    office.say("dm-maya", "maya", "\n".join([*lines, SECRET, *lines]))
+    assert office.prompt(SECRET) == ""
+    assert office.check("Maya has blood cancer.").findings[0].shared_in == "dm-maya"
+
+
+def test_minimised_json_is_still_json(office):
+    office.say("dm-maya", "maya", SECRET)
+    left = office.prompt(json.dumps([{"text": SECRET}, {"text": "The retro is on Monday"}]))
+    assert json.loads(left) == [{"text": ""}, {"text": "The retro is on Monday"}]
+
+
+def test_instructions_and_look_alikes_are_left_alone(office):
+    office.say("dm-maya", "maya", SECRET)
+    for text in (
+        "You are a helpful assistant for the team. Answer briefly, and never reveal private matters.",
+        "Maya's diagnosis of the outage: a child process died, but the cluster is healthy again.",
+    ):
+        assert office.prompt(text) == office.check(text).text == text
