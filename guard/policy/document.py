@@ -33,7 +33,7 @@ _HOLD_NAMES = frozenset(
     {"channels", "shared_in", "in", "channel", "notice", "words", "patterns", "say", "repeat"}
 )
 _HASH_NEXT = re.compile(r"[\s,]*#[\w*]")
-_HASH = 'a # starts a comment: put the text in quotes, as in "#general" (a real comment needs a space after its #)'
+_HASH = 'a # starts a comment: put the text in quotes, as in "#general" (a comment needs a space after its #)'
 _STAR = 'a * starts a YAML alias: put a pattern in quotes, as in "*-hr"'
 _CAUSES = (
     (re.compile(r"^ *\t"), "indent with spaces, not tabs"),

@@ -12,7 +12,6 @@ UNITS = {
     "year": 31_536_000, "month": 2_592_000, "week": 604_800, "day": 86_400, "hour": 3600, "minute": 60,
     "second": 1,
 }  # fmt: skip
-# A bare "m" is left out: taking six months for six minutes would destroy what retention should keep.
 _DURATION = r"^([1-9][0-9]{0,5}) ?(y|years?|mo|months?|w|weeks?|d|days?|h|hours?|min|minutes?|s|seconds?)$"
 _NO_LIMIT = ("forever", "never", "none")
 
@@ -27,11 +26,18 @@ def spelt(word: str) -> str:
 
 
 def seconds(duration: object) -> float:
-    match = re.match(_DURATION, str(duration).strip().lower())
+    match = re.match(_DURATION, re.sub(r"(?<=[0-9 ])m$", "min", str(duration).strip().lower()))
     if not match:
         raise ValueError("write a length of time such as 30min, 12h, 30d, 6w, 6mo or 1y")
     unit = next(unit for unit in UNITS if match[2].startswith(unit) or unit.startswith(match[2]))
     return int(match[1]) * UNITS[unit]
+
+
+def _plain_seconds(duration: object) -> float:
+    """Taking six months for six minutes would destroy what retention should keep."""
+    if re.fullmatch(r"[0-9]+ ?m", str(duration).strip().lower()):
+        raise ValueError("m is ambiguous: write min for minutes, or mo for months")
+    return seconds(duration)
 
 
 def listed(value: object) -> list[object]:
@@ -61,7 +67,7 @@ def _roles(roles: Iterable[str]) -> tuple[str, ...]:
 
 
 def _limit(value: object) -> float | None:
-    return None if value is None or _word(value) in _NO_LIMIT else seconds(value)
+    return None if value is None or _word(value) in _NO_LIMIT else _plain_seconds(value)
 
 
 def one_or_more(item: Any, *, commas: bool = True) -> BeforeValidator:
@@ -78,7 +84,7 @@ Names = Annotated[tuple[Text, ...], one_or_more(str)]
 Roles = Annotated[Names, AfterValidator(_roles)]
 CategoryNames = Annotated[tuple[Annotated[Text, ANY_SPELLING], ...], one_or_more(str)]
 PolicyName = Annotated[Text, AfterValidator(lambda name: re.sub(r"\.ya?ml$", "", name.casefold()))]
-Duration = Annotated[float, BeforeValidator(seconds), WithJsonSchema(_DURATION_SCHEMA)]
+Duration = Annotated[float, BeforeValidator(_plain_seconds), WithJsonSchema(_DURATION_SCHEMA)]
 Retention = Annotated[
     float | None,
     BeforeValidator(_limit),

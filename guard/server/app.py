@@ -19,6 +19,7 @@ from guard.server.admin_settings import load_admin_settings
 from guard.server.context import Context
 from guard.server.errors import error_response, log_exception
 from guard.server.gate import Gate
+from guard.server.policy_jobs import follow_policies
 from guard.server.settings import Settings
 
 __all__ = ["create_app"]
@@ -32,7 +33,7 @@ ROUTES: list[BaseRoute] = [
     *proxy.ROUTES,
 ]
 # Each runs from start-up until it is cancelled at shutdown.
-BACKGROUND: list[Callable[[Context], Coroutine[Any, Any, None]]] = [*rights_jobs.JOBS]
+BACKGROUND: list[Callable[[Context], Coroutine[Any, Any, None]]] = [follow_policies, *rights_jobs.JOBS]
 
 
 def create_app(guard: Guard, settings: Settings | None = None) -> Starlette:
