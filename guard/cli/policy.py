@@ -34,7 +34,11 @@ def check(
     folder: Folder, strict: Annotated[bool, typer.Option(help="Fail on warnings too.")] = False
 ) -> None:
     """Find mistakes, and rules that can never apply."""
+    from guard.policy.plain import describe_binding
+
     loaded, cases, warnings = _checked(folder)
+    for name in loaded.sources:
+        typer.echo(f"{name}, for {describe_binding(loaded.policies.policies[name])}")
     if strict and warnings:
         _fail(f"{_count(warnings, 'warning')}, and --strict allows none")
     counts = f"{_count(len(loaded.sources), 'policy file')}, {_count(len(cases), 'test')}"

@@ -35,6 +35,7 @@ _HOLD_NAMES = frozenset(
 _HASH_NEXT = re.compile(r"[\s,]*#[\w*]")
 _HASH = 'a # starts a comment: put the text in quotes, as in "#general" (a comment needs a space after its #)'
 _STAR = 'a * starts a YAML alias: put a pattern in quotes, as in "*-hr"'
+_TOO_DEEP = f"this is nested past the limit of {_DEEPEST} levels"
 _CAUSES = (
     (re.compile(r"^ *\t"), "indent with spaces, not tabs"),
     (re.compile(r"\[(?:[^\]\"']|\"[^\"]*\"|'[^']*')*?#[\w*]|\{[^}\"']*#[\w*]"), _HASH),
@@ -98,6 +99,8 @@ def _syntax_problem(file: str, source: list[str], error: yaml.MarkedYAMLError) -
     for number in (*marks, *(mark - 1 for mark in marks[:1] if mark)):
         if cause := next((said for sign, said in _CAUSES if sign.search(source[number][:200])), None):
             return Problem(file, number + 1, cause)
+    if "nesting" in str(error.problem):
+        return Problem(file, marks[0] + 1, _TOO_DEEP)
     context = error.context or ""
     if "flow" in context or "quoted" in context:
         return Problem(file, marks[-1] + 1, f"a bracket or quote here is not closed ({error.problem})")
@@ -137,7 +140,7 @@ class _Builder:
             self._count(event, values, characters)
             return value
         if len(location) > _DEEPEST:
-            self._fail(event, f"this is nested past the limit of {_DEEPEST} levels")
+            self._fail(event, _TOO_DEEP)
         if getattr(event, "tag", None):
             self._fail(event, "a ! starts a YAML tag, and policies have none: put the text in quotes")
         values, characters = self.values, self.characters
@@ -179,7 +182,8 @@ class _Builder:
         if event.style:
             return event.value
         if not event.value:
-            self._fail(event, f"{quoted(key)} has no value" if key else "the file is empty")
+            hint = f"; {_HASH}" * (key in _HOLD_NAMES)
+            self._fail(event, f"{quoted(key)} has no value{hint}" if key else "the file is empty")
         if event.value[0] in "“”‘’" and key not in ("description", "say", "repeat", "examples"):
             self._fail(event, 'curly quotes are not quotes in YAML: use straight ones (")')
         return event.value

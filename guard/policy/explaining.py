@@ -9,6 +9,7 @@ from guard.disclosures import Clause
 from guard.engine import failing_closed
 from guard.policy.binding import PolicySet
 from guard.policy.plain import reason
+from guard.policy.schema import Policy
 from guard.policy.staging import Scene
 from guard.reader.terms import PERSONAL
 from guard.tracing.assessor import Assessor
@@ -67,7 +68,7 @@ class _Account:
                     yield from self._why(verdict.rule, message.origin.speaker, message.origin.channel)
 
     def _why(self, rule: str, speaker: str | None, channel_id: str | None) -> Iterator[str]:
-        there = []
+        there: list[Policy] = []
         if channel_id is None:
             yield "  origin: none that is known"
         else:

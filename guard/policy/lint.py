@@ -60,6 +60,8 @@ def _in_settings(written: Policy, resolved: Policy, policies: PolicySet) -> Foun
         floor = next(policy.name for policy in policies.floors if not policy.except_in_shadow)
         advice = f"the floor {quoted(floor)} keeps it enforced, unless it says `except_in_shadow: true`"
         yield ("shadow",), f"shadow mode is off: {advice}"
+    if "channels" in written.model_fields_set and not written.channels:
+        yield ("channels",), "this binds no channel: a name that begins with # needs quotes"
     if not written.floor:
         return
     for setting, mildest in (("unattributed", "allow"), ("practical", "allow"), ("caution", "low")):

@@ -34,7 +34,7 @@ def load_files(contents: Mapping[str, bytes]) -> Loaded:
     sources = _sources(contents)
     written = _presets() | {name: _over_preset(source.policy) for name, source in sources.items()}
     categories = {*CATEGORIES, *(name for policy in written.values() for name in policy.categories)}
-    policies, problems = dict(written), []
+    policies, problems = dict(written), list[Problem]()
     for name, source in sources.items():
         try:
             policies[name] = _resolved(name, written, sources)

@@ -45,12 +45,12 @@ class Stage:
         )
         if destination["id"] == origin["id"]:
             destination = origin
-        people = [
+        people: list[dict[str, object]] = [
             {"type": "person", "id": one, "name": SPEAKER_NAME if one == SPEAKER else "", "roles": roles}
             for one, roles in cast.items()
         ]
         events: list[dict[str, object]] = [
-            *map(dict, people),
+            *people,
             origin | {"members": [SPEAKER, *listeners]},
             {"type": "message", "id": "1", "channel": origin["id"], "speaker": SPEAKER, "text": story.say},
             destination | {"members": readers},
