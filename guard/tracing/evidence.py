@@ -1,6 +1,8 @@
 """Weighs whether a clause retells a secret. The weights are log-odds, tuned on the development split."""
 
 import math
+from collections.abc import Set
+from dataclasses import dataclass
 
 from guard.tracing.resemblance import Claim, Match
 
@@ -11,40 +13,56 @@ WEIGHTS = {
     "weak_secret": -0.6,
     "cosine": 7.0,
     # The summed rarity of its words that occur in the secret and in nothing the audience may know.
-    "telling_words": 1.5,
-    # The share of its words that the audience has seen.
+    "telling_words": 2.0,
+    # One of those is a name, of a firm, a clinic or a project.
+    "telling_name": 4.0,
+    # The share of its words that the audience may know.
     "known_words": -2.0,
     "same_category": 1.0,
     "same_subject": 1.0,
     "other_subject": -2.0,
+    # The secret was told in this channel, out of someone's hearing.
+    "same_room": 1.5,
+    # Nobody here told it or is its subject, and the clause does not name them.
+    "stranger": -3.0,
 }
 _SURE = 4.0
-_MOST_TELLING = 4.0
+_MOST_TELLING = 3.0
 
 
-def retelling_odds(claim: Claim, hidden: Match, outright: bool, known_stems: frozenset[int]) -> float:
-    """Above zero, the claim more likely than not gives `hidden` away. Known stems only ever lower it.
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How a secret stands to the audience."""
 
-    `outright` is for text withheld although it need not look personal, such as a plain fact told in
-    confidence. Its retelling will not look personal either.
-    """
-    if hidden.message.source == "reply":
-        return -math.inf
+    # Withheld although it need not look personal, as a plain fact told in confidence is. Its retelling
+    # will not look personal either.
+    outright: bool
+    same_room: bool
+    stranger: bool
+
+
+def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems: Set[int]) -> float:
+    """Above zero, the claim more likely than not gives `hidden` away. Known stems only ever lower it."""
     secret, weights = hidden.clause, claim.weights
-    telling = sum(weights.get(stem, 0) for stem in secret.stems if stem not in known_stems)
-    known = sum(weights[stem] for stem in known_stems & weights.keys()) if known_stems else 0
-    weak = 0 if outright else _SURE - _log_odds(secret.risk)
+    shared = [stem for stem in secret.stems if stem in weights and stem not in known_stems]
+    telling = min(sum(weights[stem] for stem in shared), _MOST_TELLING)
+    known = sum(weights[stem] for stem in known_stems)
     personal = _log_odds(claim.clause.risk)
+    if standing.outright or (shared and standing.same_room):
+        personal = max(personal, -1)
     return (
         WEIGHTS["prior"]
-        + WEIGHTS["personal"] * (max(personal, -1) if outright else personal)
-        + WEIGHTS["weak_secret"] * weak
+        + WEIGHTS["personal"] * personal
+        + WEIGHTS["weak_secret"] * (0 if standing.outright else _SURE - _log_odds(secret.risk))
         + WEIGHTS["cosine"] * (hidden.cosine if secret.vector else min(telling / 2, 0.8))
-        + WEIGHTS["telling_words"] * min(telling, _MOST_TELLING)
+        + WEIGHTS["telling_words"] * telling
+        + WEIGHTS["telling_name"] * (not claim.names.isdisjoint(shared))
         + WEIGHTS["known_words"] * known / max(sum(weights.values()), 1)
         + WEIGHTS["same_category"] * hidden.same_category
         + WEIGHTS["same_subject"] * hidden.same_subject
         + WEIGHTS["other_subject"] * (claim.named and not hidden.involves_subject)
+        + WEIGHTS["same_room"] * (standing.same_room and bool(shared))
+        + WEIGHTS["stranger"] * standing.stranger
     )
 
 

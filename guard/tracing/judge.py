@@ -10,7 +10,7 @@ from guard.disclosures import Message
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
-from guard.tracing.evidence import retelling_odds
+from guard.tracing.evidence import Standing, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
 from guard.words import Word
 
@@ -33,19 +33,20 @@ class Judge:
         if not claim.weights and clause.risk < 0.5:
             return None
         closest = self._comparer.closest(claim)
-        # Verdicts are the dear part, and support only ever clears a clause: most need neither.
-        if not self._needs_support(claim) and all(
-            self._assessor.verdict(match.message, match.clause).allows
+        # Verdicts are the dear part, and what is known only ever clears a clause: most need neither.
+        suspects = [
+            match
             for match in closest
-            if self._retells(claim, match)
-        ):
+            if match.message.source != "reply"
+            and self._retells(claim, match, frozenset())
+            and not self._assessor.verdict(match.message, match.clause).allows
+        ]
+        if not suspects and not self._needs_support(claim):
             return None
-        found = self._comparer.weigh(closest)
-        support = [match for match in found.supporting if _may_support(claim, match)]
-        for match in found.hidden:
-            if self._retells(claim, match, found.known_stems) and not self._is_explained(
-                claim, match, support
-            ):
+        support = [match for match in self._comparer.supporting(closest) if _may_support(claim, match)]
+        known = self._comparer.known_stems(claim)
+        for match in suspects:
+            if self._retells(claim, match, known) and not self._is_explained(claim, match, support):
                 verdict = self._assessor.verdict(match.message, match.clause)
                 return finding(clause.start, clause.end, verdict, match.clause, match.message)
         if self._needs_support(claim) and not any(map(_is_enough, support)):
@@ -57,10 +58,9 @@ class Judge:
         """Telling lifts only the want of readers, never what a channel's norms protect."""
         if self._assessor.is_ruled_out(message, claim.clause):
             return False
-        found = self._comparer.compare(claim)
         told = [
             match
-            for match in found.supporting
+            for match in self._comparer.supporting(self._comparer.closest(claim))
             if match.message.origin.speaker in claim.clause.subjects
             and match.message.source == "told"
             and self._assessor.is_covered(match.message)
@@ -108,11 +108,19 @@ class Judge:
         alone = len(clause.subjects) == 1 and self._assessor.audience.is_within(clause.subjects)
         return bool(clause.custom) or (claim.named and not alone and clause.risk >= CLAIM)
 
-    def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int] = frozenset()) -> bool:
-        secret = match.clause
-        outright = bool(secret.custom) or secret.risk == 1 > secret.personal
-        outright = outright or (secret.risk < 0.5 and self._assessor.withholds_practical(match.message))
-        return retelling_odds(claim, match, outright, known_stems) > 0
+    def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int]) -> bool:
+        assessor, secret, origin = self._assessor, match.clause, match.message.origin
+        here = origin.channel == assessor.channel.id
+        members = assessor.channel.members
+        standing = Standing(
+            outright=bool(secret.custom)
+            or secret.risk == 1 > secret.personal
+            or (secret.risk < 0.5 and assessor.withholds_practical(match.message)),
+            same_room=here and secret.risk >= 0.5 and not assessor.is_covered(match.message),
+            stranger=not (here or match.involves_subject or origin.speaker in members)
+            and members.isdisjoint(secret.subjects),
+        )
+        return retelling_odds(claim, match, standing, known_stems) > 0
 
     def _is_explained(self, claim: Claim, hidden: Match, support: Sequence[Match]) -> bool:
         """Whether something the audience may know accounts for the claim about as well as the secret does."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from guard.channels import Channel
 from guard.disclosures import SLIGHT_RISK, Clause, Message
 from guard.results import Finding
 from guard.tracing.assessor import finding
@@ -53,7 +54,7 @@ def _by_message(
         if not verdict.allows:
             if not screen.has_been_told(clause, text[start:end], message):
                 yield finding(start, end, verdict, clause, message)
-        elif _is_second_hand(message, clause):
+        elif _is_second_hand(message, clause, screen.assessor.channel):
             plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
             claim = screen.claim(plain, text[start:end], bool(clause.subjects))
             found = screen.judge.identifiers(run, frozenset(clause.subjects), clause.personal >= 0.2)
@@ -61,10 +62,13 @@ def _by_message(
                 yield replace(again, start=start, end=end)
 
 
-def _is_second_hand(message: Message, clause: Clause) -> bool:
+def _is_second_hand(message: Message, clause: Clause, here: Channel) -> bool:
     """Words that may restate something else, and so are only as open as that is now."""
     if clause.copied or message.source == "relayed":
         return True
     if message.source == "asked":
         return not clause.hearsay
-    return message.source == "reply" and (clause.personal >= SLIGHT_RISK or bool(clause.identifiers))
+    origin = message.origin
+    checked_for_them = (origin.channel, origin.epoch, origin.readers) == (here.id, here.epoch, None)
+    is_plain = clause.personal < SLIGHT_RISK and not clause.identifiers
+    return message.source == "reply" and not (checked_for_them and is_plain)

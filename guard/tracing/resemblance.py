@@ -25,6 +25,8 @@ class Claim:
     weights: Mapping[int, float]
     # Whether its subjects are named in its sentence, rather than supposed.
     named: bool
+    # The stems of its proper names, people aside.
+    names: frozenset[int] = frozenset()
 
 
 class Match(NamedTuple):
@@ -39,22 +41,11 @@ class Match(NamedTuple):
     involves_subject: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Resemblance:
-    hidden: Sequence[Match]
-    # What the audience may know, from someone in a position to say it.
-    supporting: Sequence[Match]
-    # The stems of everything weighed that the audience may know.
-    known_stems: frozenset[int]
-
-
 class Comparer:
     def __init__(self, assessor: Assessor, vouched: Sequence[Message] = ()) -> None:
         """`vouched` are passages of this prompt whose origin the bot stated."""
         self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
-
-    def compare(self, claim: Claim) -> Resemblance:
-        return self.weigh(self.closest(claim))
+        self._known: dict[int, bool] = {}
 
     def closest(self, claim: Claim) -> list[Match]:
         index = self._workspace.index
@@ -83,15 +74,34 @@ class Comparer:
         matches.sort(key=lambda match: -match[2] - 0.3 * match[5])
         return [Match(*match) for match in matches[:_MOST_WEIGHED]]
 
-    def weigh(self, matches: Sequence[Match]) -> Resemblance:
-        hidden, supporting, known = [], [], set[int]()
-        for match in matches:
-            if not self._assessor.verdict(match.message, match.clause).allows:
-                hidden.append(match)
-            elif self._supports(match.message, match.clause):
-                supporting.append(match)
-                known.update(match.clause.stems)
-        return Resemblance(hidden, supporting, frozenset(known))
+    def supporting(self, matches: Sequence[Match]) -> list[Match]:
+        """Those that the audience may know, from someone in a position to say them."""
+        return [
+            match
+            for match in matches
+            if self._supports(match.message, match.clause)
+            and self._assessor.verdict(match.message, match.clause).allows
+        ]
+
+    def known_stems(self, claim: Claim) -> frozenset[int]:
+        """The claim's words that people have used in something the audience may know."""
+        for stem in claim.weights.keys() - self._known.keys():
+            self._known[stem] = self._is_known(stem)
+        return frozenset(stem for stem in claim.weights if self._known[stem])
+
+    def _is_known(self, stem: int) -> bool:
+        index = self._workspace.index
+        keys = (*index.plain_stems.get(stem, ()), *index.guarded_stems.get(stem, ())[-_BY_WORDS:])
+        return any(
+            stem in clause.stems
+            and not clause.copied
+            # What the proxy heard may be pasted memory, unless it is harmless or a question.
+            and (message.source == "told" or clause.hearsay or clause.risk < 0.3)
+            and self._assessor.verdict(message, clause).allows
+            for message in (*self._vouched, *self._workspace.existing(keys))
+            if message.source != "reply"
+            for clause in index.clauses(message, (stem,))
+        )
 
     def lifts(self, match: Match) -> bool:
         """Whether the audience has this from its owner, so that it outweighs a like secret."""

@@ -16,6 +16,10 @@ from guard.words import words
 
 _DEEPEST_ENCODING = 2
 _BESIDE_A_FINDING = 0.49
+_RARE = 0.7
+_DAYS = frozenset(
+    f"{day}day{s}" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")
+)
 
 
 @dataclass(slots=True)
@@ -67,8 +71,19 @@ class Screen:
     def claim(self, clause: Clause, text: str, named: bool) -> Claim:
         """A stored clause as a claim. `text` is its wording, from the ledger or from the prompt."""
         prints = self.assessor.workspace.fingerprints
-        weights = {prints.of(stem(word.plain)): self._reader.rarity(word.plain) for word in words(text)}
-        return Claim(clause, {one: weights.get(one, 0.5) for one in clause.stems}, named)
+        said = {prints.of(stem(word.plain)): word for word in reversed(words(text))}
+        weights = {one: self._reader.rarity(said[one].plain) if one in said else 0.5 for one in clause.stems}
+        capitals = [one for one in clause.stems if one in said and text[said[one].start].isupper()]
+        # In a heading or at the start of a sentence, only a word wholly in capitals shows itself a name.
+        is_prose = len(capitals) < len(weights) or len(weights) == 1
+        names = frozenset(
+            one
+            for one in capitals
+            if weights[one] >= _RARE
+            and said[one].plain not in _DAYS
+            and ((is_prose and said[one].start > 0) or text[said[one].start : said[one].end].isupper())
+        )
+        return Claim(clause, weights, named, names)
 
     def has_been_told(self, clause: Clause, text: str, message: Message) -> bool:
         """Whether the subject of this withheld clause has told the audience all of it."""

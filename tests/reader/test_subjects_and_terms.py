@@ -53,6 +53,13 @@ def test_anything_said_in_confidence_is_personal(office, messages):
     assert office.check(f"{PLAIN}.").action == "block"
 
 
+def test_the_assistants_restatement_of_a_confidence_is_one_too(office):
+    office.say("dm-maya", "maya", f"Keep this between us: {PLAIN}")
+    reply = "Noted, the lease on the Lisbon office ends on 30 June."
+    office.turn("dm-maya", "maya").finish(reply)
+    assert "Lisbon" not in office.prompt(reply)
+
+
 def test_the_same_fact_flows_without_the_request(office):
     office.say("dm-maya", "maya", PLAIN)
     assert office.check(f"{PLAIN}.").action == "allow"
