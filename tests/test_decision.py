@@ -309,6 +309,12 @@ def test_what_consent_overrides(policy, without, with_consent):
     assert actual(replace(world, consented=frozenset({"bo"}))).effect == with_consent
 
 
+def test_allowing_an_own_category_does_not_release_a_diagnosis_beside_it():
+    world = World(origin=(Policy(rules={"action": "allow", "category": "salary"}),), custom=("salary",))
+    assert actual(replace(world, category="financial")).allows
+    assert not actual(replace(world, category="health")).allows
+
+
 def test_only_the_origin_can_allow():
     allowing = (Policy(name="open", rules={"action": "allow"}),)
     assert actual(World(origin=allowing)).allows

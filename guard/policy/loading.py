@@ -109,10 +109,7 @@ def _resolved(name: str, written: Mapping[str, Policy], sources: Mapping[str, So
 def _as_set(policies: Mapping[str, Policy]) -> PolicySet:
     # Shadow mode withholds nothing, which would let a channel loosen a floor.
     if any(policy.floor and not policy.except_in_shadow for policy in policies.values()):
-        policies = {
-            name: policy.model_copy(update={"shadow": False}) if policy.shadow else policy
-            for name, policy in policies.items()
-        }
+        policies = {name: _enforced(one) if one.shadow else one for name, one in policies.items()}
     ordered = dict(sorted(policies.items()))
     # Comments, layout and stories do not change a decision, so they do not change the revision.
     meaning = json.dumps(
@@ -120,3 +117,9 @@ def _as_set(policies: Mapping[str, Policy]) -> PolicySet:
     )
     unchanged = frozenset(name for name, preset in _presets().items() if policies[name] == preset)
     return PolicySet(ordered, unchanged, hashlib.sha256(meaning.encode()).hexdigest()[:12])
+
+
+def _enforced(policy: Policy) -> Policy:
+    """Its allow rules were only on trial, and adding a floor must not put them in force."""
+    rules = tuple(rule for rule in policy.rules if rule.action != "allow")
+    return policy.model_copy(update={"shadow": False, "rules": rules})

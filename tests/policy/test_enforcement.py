@@ -73,6 +73,7 @@ def test_a_floor_keeps_a_shadowed_channel_enforced_unless_it_says_otherwise(open
 
 def test_what_is_said_in_a_shadowed_channel_stays_protected_elsewhere(opened, folder):
     assert in_team(opened(folder(mine=OPEN + "\nshadow: true"))).text == ""
+    assert in_team(opened(folder(base="floor: true"))).text == ""
 
 
 def test_an_own_category_protects_text_recorded_before_it_existed(opened, folder):
