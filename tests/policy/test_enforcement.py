@@ -82,6 +82,12 @@ def test_an_own_category_protects_text_recorded_before_it_existed(opened, folder
     assert in_team(guard, said).text == said
     reload_policies(guard, folder(mine="categories: {Project Falcon: {words: falcon}}"))
     assert in_team(guard, said).findings[0].rule == "team/project_falcon"
+    assert guard.check(said, channel="team", speaker="tom").action == "block"
+
+
+def test_an_own_category_is_caught_in_a_reworded_reply(opened, folder):
+    path = folder(mine="categories: {Project Falcon: {words: falcon}}")
+    guard = opened(path, "The Falcon release is planned for Thursday at 10am.")
     assert guard.check("Falcon ships on Thursday.", channel="team", speaker="tom").action == "block"
 
 
