@@ -58,11 +58,11 @@ class Index:
         if message.source != "reply":
             matters, known = _matters(message), _matters(previous) if previous else set()
             for matter in matters - known:
-                self.by_matter.setdefault(matter, []).append(key)
+                _append(self.by_matter.setdefault(matter, []), key)
             for subject in {one for one, _ in matters} - {one for one, _ in known}:
-                self.by_subject.setdefault(subject, []).append(key)
+                _append(self.by_subject.setdefault(subject, []), key)
             if matters and not known:
-                self.guarded.append(key)
+                _append(self.guarded, key)
 
     def clauses(
         self, message: Message, fingerprints: Iterable[int], *, likely: bool = False
@@ -112,6 +112,12 @@ def _by_fingerprint(clauses: Sequence[Clause]) -> dict[int, list[Clause]]:
             if len(holders := found.setdefault(fingerprint, [])) < _CLAUSES_PER_FINGERPRINT:
                 holders.append(clause)
     return found
+
+
+def _append(keys: list[str], key: str) -> None:
+    """A write that failed leaves its keys behind, and its retries must not crowd out the rest."""
+    if key not in keys[-_GUARDED_POSTINGS:]:
+        keys.append(key)
 
 
 def _post(postings: dict[int, tuple[str, ...]], fingerprint: int, key: str, most: int) -> None:

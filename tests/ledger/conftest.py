@@ -1,0 +1,3 @@
+from tests.ledger.stores import place, postgres
+
+__all__ = ["place", "postgres"]
