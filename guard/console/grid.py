@@ -83,7 +83,8 @@ def _about(view: Workspace, person: str) -> list[Held]:
         found += (
             held
             for held in held_in(message)
-            if held.is_personal and person in (held.subjects or (message.origin.speaker,))
+            if any(is_personal(clause) and not clause.hearsay for clause in held.clauses)
+            and person in (held.subjects or (message.origin.speaker,))
         )
         if len(found) >= _LATEST:
             break

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from guard.errors import InvalidInput
-from guard.policy.schema import seconds
+from guard.policy.values import seconds
 from guard.results import AuditRecord
 
 _COLUMNS = (

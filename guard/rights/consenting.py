@@ -15,7 +15,7 @@ from guard.rights.holdings import Held, consent_of, find, may_see, owned
 from guard.rights.values import Consent, ConsentRequest
 from guard.tracing.assessor import Assessor
 
-_MOST_REQUESTS_A_DECISION = 3
+_DECISION_LIFETIME = 86_400
 
 
 class Consenting:
@@ -32,9 +32,12 @@ class Consenting:
         reply's and not a prompt's. A request that an `ask` rule has just opened is returned as well.
         """
         if isinstance(decision, str):
-            records = trail.of_decision(self._engine, workspace, decision)
+            since = self._engine.clock() - _DECISION_LIFETIME
+            records = trail.of_decision(self._engine, workspace, decision, since)
             if not records or records[0].stage == "admin" or channel not in (None, records[0].channel):
-                raise InvalidInput("there is no such decision in that channel", code="not_found")
+                raise InvalidInput(
+                    "there was no such decision in that channel in the last day", code="not_found"
+                )
             names = self._open_for(workspace, records)
         elif channel is None:
             raise InvalidInput("findings need the channel that they were withheld from")
@@ -180,14 +183,13 @@ class Consenting:
             if all(policy.shadow for policy in assessor.own_policies):
                 return []
             drafts = {one.id: one for held in pick(view) if (one := requests.draft(held, assessor))}
-            names = list(drafts)[:_MOST_REQUESTS_A_DECISION]
-            unopened = [drafts[name] for name in names if requests.load(view, name) is None]
+            unopened = [one for one in drafts.values() if requests.load(view, one.id) is None]
         if unopened:
             with self._writing(workspace) as view:
                 for request in unopened:
                     if requests.load(view, request.id) is None:
                         requests.save(view, request)
-        return names
+        return list(drafts)
 
     @contextmanager
     def _reading(self, workspace: str) -> Iterator[Workspace]:

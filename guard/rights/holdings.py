@@ -63,7 +63,7 @@ class Held:
 
 
 def is_personal(clause: Clause) -> bool:
-    return clause.risk >= THRESHOLDS["high"] or bool(clause.custom)
+    return clause.risk >= THRESHOLDS["normal"] or bool(clause.custom)
 
 
 def held_in(message: Message) -> Iterator[Held]:
@@ -75,7 +75,7 @@ def held_in(message: Message) -> Iterator[Held]:
 
 def find(workspace: Workspace, disclosure: str) -> Held | None:
     message = workspace.messages.get(disclosure.rpartition("-")[0])
-    return message and next((held for held in held_in(message) if held.id == disclosure), None)
+    return next((held for held in held_in(message) if held.id == disclosure), None) if message else None
 
 
 def owned(workspace: Workspace, disclosure: str, person: str) -> Held:

@@ -30,8 +30,10 @@ def purge(workspace: Workspace, person: str) -> int:
         _strip(workspace, workspace.messages[message.key], person, secrets)
     keys = {message.key for message in messages}
     for request in list(requests.load_all(workspace)):
-        if request.disclosure.rpartition("-")[0] in keys:
+        if request.disclosure.rpartition("-")[0] in keys or person in request.deciders:
             requests.discard(workspace, request)
+    for grant in [one for one in workspace.grants.values() if one.by == person]:
+        workspace.remove(grant)
     _remove_identity(workspace, workspace.people[person])
     return len(messages)
 
@@ -103,9 +105,18 @@ def _remove_from_circles(workspace: Workspace, person: str) -> None:
     def narrowed(circle: Circle) -> Circle:
         return replace(circle, people=circle.people - {person})
 
+    def with_narrowed_terms(clause: Clause) -> Clause:
+        if (terms := clause.terms) is None:
+            return clause
+        confidants, permission = (one and narrowed(one) for one in (terms.confidants, terms.permission))
+        return replace(clause, terms=replace(terms, confidants=confidants, permission=permission))
+
     for message in list(workspace.messages.values()):
-        if (readers := message.origin.readers) and person in readers:
-            workspace.put(replace(message, origin=replace(message.origin, readers=readers - {person})))
+        readers = message.origin.readers
+        if person in (readers or ()) or any(clause.terms for clause in message.clauses):
+            origin = replace(message.origin, readers=readers and readers - {person})
+            clauses = tuple(map(with_narrowed_terms, message.clauses))
+            workspace.put(replace(message, origin=origin, clauses=clauses))
     for grant in list(workspace.grants.values()):
         workspace.put(replace(grant, circle=narrowed(grant.circle)))
     for request in list(requests.load_all(workspace)):

@@ -13,11 +13,13 @@ from guard.rights.holdings import Held, find
 
 _RECENT = 8
 _SHARED_WORDS = 2
+_MOST_FROM_A_PROMPT = 3
 
 
 def disclosures_of(workspace: Workspace, findings: Iterable[Finding]) -> list[Held]:
     names = dict.fromkeys(one.disclosure for one in findings if one.disclosure)
-    return [held for name in names if (held := find(workspace, name))]
+    found = filter(None, (find(workspace, name) for name in names))
+    return [held for held in found if held.message.text is not None and held.message.source != "reply"]
 
 
 def relevant(workspace: Workspace, records: Sequence[AuditRecord]) -> list[Held]:
@@ -39,7 +41,8 @@ def relevant(workspace: Workspace, records: Sequence[AuditRecord]) -> list[Held]
     wanted = [
         one for one in in_prompt if named.intersection(one.subjects) or shared_words(one) >= _SHARED_WORDS
     ]
-    return in_reply + sorted(wanted, key=lambda one: (-shared_words(one), -one.message.serial))
+    wanted.sort(key=lambda one: (-shared_words(one), -one.message.serial))
+    return in_reply + wanted[:_MOST_FROM_A_PROMPT]
 
 
 def _exchange(workspace: Workspace, record: AuditRecord) -> list[Message]:

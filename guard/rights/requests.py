@@ -51,7 +51,7 @@ def request_id(workspace: Workspace, disclosure: str, channel: str) -> str:
 
 def load(workspace: Workspace, name: str) -> Request | None:
     note = workspace.note(_TOPIC, name)
-    return note and _STORED.validate_json(note.value)
+    return _STORED.validate_json(note.value) if note else None
 
 
 def load_all(workspace: Workspace) -> Iterator[Request]:
@@ -71,7 +71,7 @@ def discard(workspace: Workspace, request: Request) -> None:
 def draft(held: Held, assessor: Assessor) -> Request | None:
     """A request for this audience, unless there is nobody to ask or their yes would change nothing."""
     workspace, message = assessor.workspace, held.message
-    if message.text is None or message.source == "reply" or all(one.copied for one in held.clauses):
+    if all(one.copied for one in held.clauses):
         return None
     circle, channel = grants.circle_of(assessor.audience), assessor.channel.id
     if not _consent_lifts(held, circle, assessor):

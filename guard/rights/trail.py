@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
+from itertools import islice
 
 from guard.engine import Engine
 from guard.results import AuditRecord, Finding
@@ -9,7 +10,8 @@ from guard.rights.holdings import Held
 
 # The speaker of a record of something an admin did.
 BY_ADMIN = "(admin)"
-_LONGEST_TURN = 15 * 60
+# How far back from a reply's record its prompt's is looked for. A bare check has none.
+_LONGEST_TURN = 1000
 
 
 def log(
@@ -42,12 +44,11 @@ def log(
     engine.ledger.store.add_audit(workspace, record)
 
 
-def of_decision(engine: Engine, workspace: str, decision: str) -> list[AuditRecord]:
+def of_decision(engine: Engine, workspace: str, decision: str, since: float = 0) -> list[AuditRecord]:
     """The records of one turn, its reply's first. Recent ones are found soonest."""
-    found: list[AuditRecord] = []
-    for record in engine.ledger.store.audit(workspace):
-        if record.id == decision:
-            found.append(record)
-        elif found and (found[-1].stage != "reply" or record.at < found[0].at - _LONGEST_TURN):
-            break
-    return found
+    records = engine.ledger.store.audit(workspace, since)
+    last = next((one for one in records if one.id == decision), None)
+    if last is None:
+        return []
+    earlier = islice(records, _LONGEST_TURN if last.stage == "reply" else 0)
+    return [last, *islice((one for one in earlier if one.id == decision), 1)]

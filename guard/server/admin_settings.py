@@ -2,11 +2,11 @@
 
 from typing import Self
 
-from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
+from pydantic import Field, HttpUrl, ValidationError, model_validator
 from pydantic_settings import BaseSettings
 
 from guard.errors import InvalidInput
-from guard.policy.schema import seconds
+from guard.policy.values import Retention
 from guard.rights.webhook import signing_key
 from guard.server.settings import Settings
 
@@ -18,15 +18,10 @@ class AdminSettings(BaseSettings):
 
     webhook_url: HttpUrl | None = Field(default=None, repr=False)
     webhook_secret: str | None = Field(default=None, repr=False)
-    audit_retention: float | None = None
+    audit_retention: Retention = None
     # With a model, the playground asks the upstream in place of its stand-in.
     playground_model: str | None = None
     playground_key: str = Field(default="none", repr=False)
-
-    @field_validator("audit_retention", mode="before")
-    @classmethod
-    def _duration(cls, value: object) -> float | None:
-        return None if value is None else seconds(value)
 
     @model_validator(mode="after")
     def _signed(self) -> Self:
