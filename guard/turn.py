@@ -60,6 +60,7 @@ class Turn:
         self._thread, self._only = thread, None if audience is None else frozenset(audience)
         self._checks: list[ReplyCheck] = []
         self._vouched: list[Message] = []
+        self._met_block = False
         with self._screening() as screen:
             self._first_epoch = screen.assessor.channel.epoch
             for reader in self._only or ():
@@ -73,7 +74,7 @@ class Turn:
     @property
     def blocked(self) -> bool:
         """Whether a `block` rule has fired, after which nothing more of the reply may be released."""
-        return not self._is_shadow and any(f.effect == "block" for c in self._checks for f in c.findings)
+        return self._met_block and not self._is_shadow
 
     def hear(self, text: str) -> None:
         """Records the last user message, less whatever in it was recorded before."""
@@ -191,7 +192,9 @@ class Turn:
             latest = screen.assessor.workspace.latest(self._channel, 6)
             ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
             for piece, reading in zip(pieces, readings, strict=True):
+                known = len(state.findings)
                 checked = state.sentence(piece, reading, screen, ask)
+                self._met_block |= any(one.effect == "block" for one in state.findings[known:])
                 stopped = bool(state.findings) and self.blocked
                 released.append(piece if self._is_shadow else "" if stopped else checked)
         return "".join(released)

@@ -11,6 +11,7 @@ from guard.reader import listeners, terms
 from guard.reader.annotation import FIRST_PERSON, Located, as_customers, clause_of, locate, subjects_of
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Reading
+from guard.spans import touched
 from guard.tracing.verbatim import quotes
 from guard.words import words
 
@@ -109,7 +110,7 @@ class Scribe:
         fresh = terms.with_neighbours(self.compose(draft)[0], ())[0]
 
         def carried(clause: Clause) -> Clause:
-            old = [one for one in message.clauses if one.start < clause.end and one.end > clause.start]
+            old = [message.clauses[number] for number in touched(message.clauses, clause.start, clause.end)]
             surest = max(
                 old, key=lambda one: (bool(one.terms and one.terms.confidence), one.risk), default=None
             )
@@ -142,7 +143,7 @@ class Scribe:
         """Someone else's protected words, pasted here, stay theirs: the copy is only hearsay."""
         text, speaker = message.text or "", message.origin.speaker
         said = words(text)
-        copied: list[tuple[int, int]] = []
+        copied: set[int] = set()
         for quote in quotes(text, said, self.workspace):
             run = said[quote.first : quote.last]
             own_story = len(run) < _NO_COINCIDENCE and any(word.plain in FIRST_PERSON for word in run)
@@ -153,14 +154,12 @@ class Scribe:
                 and (not own_story or source.origin.speaker in message.mentions)
                 for source, clauses in quote.origins
             ):
-                copied.append((run[0].start, run[-1].end))
+                copied.update(touched(message.clauses, run[0].start, run[-1].end))
         if not copied:
             return message
         clauses = (
-            replace(clause, hearsay=True, copied=True)
-            if any(start < clause.end and end > clause.start for start, end in copied)
-            else clause
-            for clause in message.clauses
+            replace(clause, hearsay=True, copied=True) if number in copied else clause
+            for number, clause in enumerate(message.clauses)
         )
         return replace(message, clauses=tuple(clauses))
 

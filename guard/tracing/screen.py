@@ -8,6 +8,7 @@ from guard.reader.annotation import FIRST_PERSON, THIRD_PERSON, Located, clause_
 from guard.reader.reading import Reader, Reading
 from guard.reader.vocabulary import stem
 from guard.results import Finding
+from guard.spans import touched
 from guard.tracing.assessor import Assessor
 from guard.tracing.encodings import decodings
 from guard.tracing.judge import CLAIM, Judge
@@ -58,10 +59,11 @@ class Screen:
         located = list(locate(text, reading, workspace.names, self.assessor.channel.members))
         claims = [self._claims(text, found, voice) for found in located]
         inner = [*quoted, *self._identifiers(located, claims), *self._encoded(text, voice, depth)]
-        findings = []
-        for found, variants in zip(located, claims, strict=True):
+        parts, findings = [found.part for found in located], []
+        first_within = {n: one for one in reversed(inner) for n in touched(parts, one.start, one.end)}
+        for number, (found, variants) in enumerate(zip(located, claims, strict=True)):
             start, end = found.part.start, found.part.end
-            within = next((one for one in inner if one.start < end and one.end > start), None)
+            within = first_within.get(number)
             if withheld := within or next(filter(None, map(self.judge.judge, variants)), None):
                 findings.append(replace(withheld, start=start, end=end))
         if findings:
