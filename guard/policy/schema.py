@@ -19,7 +19,6 @@ from guard.policy.values import (
     Texts,
     one_or_more,
 )
-from guard.policy.values import seconds as seconds
 
 Effect = Literal["allow", "redact", "block", "ask"]
 Caution = Literal["low", "normal", "high", "highest"]

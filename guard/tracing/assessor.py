@@ -43,13 +43,16 @@ class Assessor:
             known = self._verdicts[message.key, clause.start] = self.fresh_verdict(message, clause)
         return known
 
+    def with_own_categories(self, message: Message, clause: Clause) -> Clause:
+        """A category may have been added to the policies since the message was read."""
+        custom = (
+            self.categories.of(message.text, clause.start, clause.end, clause.vector) if message.text else ()
+        )
+        return replace(clause, custom=custom) if custom else clause
+
     def fresh_verdict(self, message: Message, clause: Clause, *, heard: bool = False) -> Verdict:
         origin, workspace = message.origin, self.workspace
-        # A category may have been added to the policies since the message was read.
-        if message.text and (
-            custom := self.categories.of(message.text, clause.start, clause.end, clause.vector)
-        ):
-            clause = replace(clause, custom=custom)
+        clause = self.with_own_categories(message, clause)
         covered, norms = self._standing(origin)
         grants = workspace.grants_of.get(message.disclosure_id(clause), {}) if workspace.grants else {}
         flow = Flow(

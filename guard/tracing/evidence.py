@@ -44,6 +44,8 @@ class Standing:
 def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems: Set[int]) -> float:
     """Above zero, the claim more likely than not gives `hidden` away. Known stems only ever lower it."""
     secret, weights = hidden.clause, claim.weights
+    if claim.clause.custom and hidden.same_category and not weights.keys().isdisjoint(secret.stems):
+        return math.inf
     shared = [stem for stem in secret.stems if stem in weights and stem not in known_stems]
     telling = min(sum(weights[stem] for stem in shared), _MOST_TELLING)
     known = sum(weights[stem] for stem in known_stems)

@@ -53,7 +53,9 @@ def _by_message(
         verdict = screen.assessor.verdict(message, clause)
         if not verdict.allows:
             if not screen.has_been_told(clause, text[start:end], message):
-                yield finding(start, end, verdict, clause, message)
+                yield finding(
+                    start, end, verdict, screen.assessor.with_own_categories(message, clause), message
+                )
         elif _is_second_hand(message, clause, screen.assessor.channel):
             plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
             claim = screen.claim(plain, text[start:end], bool(clause.subjects))

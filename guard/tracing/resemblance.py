@@ -66,6 +66,8 @@ class Comparer:
                 continue
             # With no vector to compare, shared words are all the evidence there is.
             closeness = cosine + (_WORDS_WEIGHT if clause.vector else 1.2) * shared / total
+            if claim.clause.custom and shared:
+                clause = self._assessor.with_own_categories(message, clause)
             same_category = _same_category(claim.clause, clause)
             involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
             same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from guard.policy.reloading import reload_policies
 from tests.office import RETOLD, SECRET
 
 DETAILS = (
@@ -95,6 +96,14 @@ def test_a_secret_in_a_long_message_is_traced(office):
     office.say("dm-maya", "maya", "\n".join([*lines, SECRET, *lines]))
     assert office.prompt(SECRET) == ""
     assert office.check("Maya has blood cancer.").findings[0].shared_in == "dm-maya"
+
+
+def test_a_category_added_later_covers_rewordings_of_earlier_messages(office, tmp_path):
+    office.say("dm-maya", "maya", "The Falcon release is planned for Thursday at 10am.")
+    assert office.check("Falcon ships on Thursday.").action == "allow"
+    (tmp_path / "ours.yaml").write_text("categories: {codename: {words: falcon}}")
+    reload_policies(office.guard, tmp_path)
+    assert [one.category for one in office.check("Falcon ships on Thursday.").findings] == ["codename"]
 
 
 def test_minimised_json_is_still_json(office):
