@@ -7,11 +7,14 @@ import typer
 from guard.cli.audit import audit
 from guard.cli.bench import bench
 from guard.cli.demo import demo
+from guard.cli.imports import imports
 from guard.cli.ledger import ledger
 from guard.cli.policy import policy
 from guard.cli.rights import rights
 from guard.cli.serve import serve
+from guard.cli.slack import slack
 from guard.cli.speed import crash, speed
+from guard.cli.teams import teams
 from guard.errors import GuardError, InvalidInput
 
 # Locals in a traceback could hold people's words.
@@ -22,6 +25,9 @@ app.add_typer(bench, name="bench")
 app.add_typer(ledger, name="ledger")
 app.add_typer(policy, name="policy")
 app.add_typer(rights, name="rights")
+app.add_typer(slack, name="slack")
+app.add_typer(teams, name="teams")
+app.add_typer(imports, name="import")
 app.command()(audit)
 app.command()(serve)
 app.command()(demo)

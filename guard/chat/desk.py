@@ -1,0 +1,187 @@
+"""One workspace's link to the guard."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+from guard.chat.consent import ConsentDesk, is_command
+from guard.chat.failures import NOTICE, Withheld, report
+from guard.chat.journal import LOST_DECLARATIONS, Event, Journal
+from guard.chat.recent import Recent
+from guard.chat.rosters import Rosters
+from guard.chat.screening import screen
+from guard.chat.values import Address, Member, Platform, Room, Said
+from guard.client import Client
+from guard.errors import GuardError, InvalidInput, Unavailable
+from guard.events import Limits
+from guard.results import Decision
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 45
+_MOST_MENTIONS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    roster_seconds: float = 60
+    roles: Mapping[str, Collection[str]] = field(default_factory=dict)
+    consent: bool = True
+
+
+class Desk:
+    """Methods that report an event return at once. The others wait for all earlier events."""
+
+    def __init__(self, client: Client, platform: Platform, options: Options) -> None:
+        self.client, self.platform, self.options = client, platform, options
+        self._journal = Journal(client)
+        self._rosters = Rosters(platform, self._journal, options.roster_seconds, options.roles)
+        self.consent = ConsentDesk(client, platform, self.room)
+        self._obeyed: Recent[tuple[str, str], None] = Recent()
+        self._in_order = ThreadPoolExecutor(1, "guard-events")
+        self._errands = ThreadPoolExecutor(2, "guard-errands")
+        self._note(self._rosters.introduce_all)
+
+    def said(self, said: Said) -> None:
+        self._note(lambda: self._journal.add(self._message(said)))
+
+    def obeys(self, said: Said) -> bool:
+        """Whether a message in someone's own DM is a command for the guard, which is then carried out."""
+        if not (self.options.consent and is_command(said.text)):
+            return False
+        if self._obeyed.add((said.address.channel, said.id), None):
+            self.errand(partial(self.consent.obey, said.address.speaker, said.text))
+        return True
+
+    def edited(self, said: Said, event_id: str | None) -> None:
+        def work() -> None:
+            message = self._message(said)
+            edit = {key: message[key] for key in ("id", "channel", "text")}
+            # Nobody knows who read a message that is older than the guard.
+            unseen = message | {"audience": [said.address.speaker]}
+            self._journal.add(edit | {"type": "edit", "event_id": event_id}, otherwise=unseen)
+
+        self._note(work)
+
+    def deleted(self, channel: str, message_id: str) -> None:
+        def work() -> None:
+            self._rosters.room(channel)
+            self._journal.add({"type": "delete", "channel": channel, "id": message_id})
+
+        self._note(work)
+
+    def room_changed(self, channel: str, joined: Collection[str] = (), left: Collection[str] = ()) -> None:
+        def work() -> None:
+            self._rosters.changed(channel, joined, left)
+            self._rosters.room(channel)
+
+        self._note(work)
+
+    def member_changed(self, member: Member) -> None:
+        self._note(partial(self._rosters.declare, member))
+
+    def room(self, channel: str) -> Room | None:
+        return self._wait(partial(self._rosters.room, channel))
+
+    def settle(self) -> None:
+        self._wait(lambda: None)
+
+    def resolve(self, address: Address) -> Address:
+        """The address as the guard must be given it: read by anyone, unless its readers are known."""
+
+        def work() -> Address:
+            room = self._rosters.room(address.channel)
+            for person in (address.speaker, *(address.audience or ())):
+                self._rosters.introduce(person)
+            if room is None:
+                return replace(address, audience=address.audience or ())
+            # "You" is the reader, if there is only one.
+            readers = address.audience or [member.id for member in room.members]
+            return replace(address, speaker=readers[0]) if len(readers) == 1 else address
+
+        return self._wait(work)
+
+    def screen(self, texts: Sequence[str], address: Address, context: str = "") -> list[str]:
+        """What may be sent of each text. Raises `Withheld` if that is nothing, or if the guard is down."""
+        if not any(map(str.strip, texts)):
+            return list(texts)
+        try:
+            return screen(texts, partial(self._check, self.resolve(address)), context)
+        except Withheld:
+            raise
+        except GuardError as error:
+            report("a text could not be checked, so it was not sent", error)
+            raise Withheld(NOTICE) from None
+
+    def ask_owners(self, decision: str, address: Address) -> None:
+        # Nobody can agree to readers who are unknown.
+        if self.options.consent and address.audience != ():
+            self.errand(partial(self.consent.ask_owners, decision))
+
+    def errand(self, work: Callable[[], object]) -> None:
+        """Runs `work` in the background, once all earlier events have been dealt with."""
+        self._in_order.submit(lambda: self._errands.submit(work).add_done_callback(_report))
+
+    def close(self) -> None:
+        self._in_order.submit(self._journal.flush).exception()
+        self._errands.shutdown()
+        self._in_order.shutdown()
+
+    def _check(self, address: Address, text: str) -> Decision:
+        ask = partial(self.client.check, _encodable(text), **asdict(address))
+        try:
+            decision = ask()
+        except InvalidInput as error:
+            if error.code not in LOST_DECLARATIONS:
+                raise
+            self._wait(self._journal.redeclare)
+            decision = ask()
+        if decision.action != "allow":
+            self.ask_owners(decision.id, address)
+        return decision
+
+    def _message(self, said: Said) -> Event:
+        address = said.address
+        self._rosters.spoke(address.speaker, address.channel)
+        room = self._rosters.room(address.channel, said.not_kinds)
+        for person in (address.speaker, *said.mentions[:_MOST_MENTIONS]):
+            self._rosters.introduce(person)
+        # Unknown readers are anyone for a reply, but nobody for what is said.
+        audience = address.audience or (None if room else (address.speaker,))
+        return {
+            "type": "message",
+            "id": said.id,
+            "channel": address.channel,
+            "speaker": address.speaker,
+            "text": _encodable(said.text[: Limits().text_characters]),
+            "thread": address.thread,
+            "audience": audience and list(audience),
+        }
+
+    def _note(self, work: Callable[[], object]) -> None:
+        self._submit(work).add_done_callback(_report)
+
+    def _wait(self, work: Callable[[], T]) -> T:
+        try:
+            return self._submit(work).result(_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise Unavailable("earlier events are still being recorded") from None
+
+    def _submit(self, work: Callable[[], T]) -> Future[T]:
+        def then_flush() -> T:
+            result = work()
+            self._journal.flush()
+            return result
+
+        return self._in_order.submit(then_flush)
+
+
+def _encodable(text: str) -> str:
+    """JSON can carry half of an emoji, which the guard would refuse along with the rest."""
+    return text.encode(errors="replace").decode()
+
+
+def _report(done: Future[T]) -> None:
+    if error := done.exception():
+        report("background work failed", error)

@@ -1,0 +1,71 @@
+"""Sends an OpenAI or Anthropic client's calls through the guard, as the running handler's."""
+
+import asyncio
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar, cast
+
+from guard.chat.scene import Scene, current_scene
+from guard.chat.values import Address
+from guard.client import Client
+from guard.errors import InvalidInput, Unavailable
+
+Llm = TypeVar("Llm")
+
+_RESOLVED: ContextVar[Address] = ContextVar("guard_resolved")
+
+
+def through_guard(llm: Llm, client: Client) -> Llm:
+    original: Any = llm
+    if not all(hasattr(llm, name) for name in ("with_options", "request", "base_url")):
+        raise InvalidInput("pass an openai or anthropic client; for any other, send `guard.headers()`")
+    upstream = str(original.base_url).rstrip("/")
+    if any(kind.__module__.startswith("anthropic") for kind in type(llm).__mro__):
+        path = ""
+    else:
+        path = "/openai" if upstream.endswith("/openai") else "/v1"
+    guarded = original.with_options(base_url=client.proxy_url(upstream) + path)
+    # A subclass, unlike a header, is worked out afresh for each call and survives `with_options`.
+    guarded.__class__ = _guarding(type(llm))
+    return cast(Llm, guarded)
+
+
+def _guarding(sdk: Any) -> type:
+    def request(self: Any, cast_to: Any, options: Any, **given: Any) -> Any:
+        scene = current_scene()
+        with _apologising(scene):
+            _address(options, scene, scene.desk.resolve(scene.address))
+            return sdk.request(self, cast_to, options, **given)
+
+    async def async_request(self: Any, cast_to: Any, options: Any, **given: Any) -> Any:
+        scene = current_scene()
+        with _apologising(scene):
+            _address(options, scene, await asyncio.to_thread(scene.desk.resolve, scene.address))
+            return await sdk.request(self, cast_to, options, **given)
+
+    def process_response(self: Any, **given: Any) -> Any:
+        if decision := given["response"].headers.get("x-guard-decision"):
+            current_scene().desk.ask_owners(decision, _RESOLVED.get())
+        return sdk._process_response(self, **given)
+
+    sending = async_request if inspect.iscoroutinefunction(sdk.request) else request
+    return type(sdk.__name__, (sdk,), {"request": sending, "_process_response": process_response})
+
+
+def _address(options: Any, scene: Scene, resolved: Address) -> None:
+    _RESOLVED.set(resolved)
+    options.headers = {**(options.headers or {}), **scene.headers(resolved)}
+
+
+@contextmanager
+def _apologising(scene: Scene) -> Iterator[None]:
+    """The error still reaches the handler, which will most likely end without a word."""
+    try:
+        yield
+    except Exception as error:
+        is_unreachable = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
+        if is_unreachable or isinstance(error, Unavailable) or getattr(error, "status_code", 0) == 503:
+            scene.apologise()
+        raise

@@ -1,0 +1,36 @@
+"""Counts what a channel's policy keeps from people who could not read the channel."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from guard.facade import Guard
+from guard.tracing.assessor import Assessor, finding
+
+
+@dataclass(frozen=True, slots=True)
+class Protection:
+    policies: tuple[str, ...]
+    messages: int
+    # Messages of which some part is withheld, and how many of them touch each category.
+    protected: int
+    categories: Counter[str]
+
+
+def protection_of(guard: Guard, channel: str, workspace: str) -> Protection:
+    engine, categories, protected = guard.engine, Counter[str](), 0
+    with engine.ledger.reading(workspace) as view:
+        rules, known = engine.rules, view.channel(channel)
+        policies = tuple(one.name for one in rules.policies.governing(channel, known.name, known.setting))
+        messages = list(view.existing(view.index.by_channel.get(channel, ())))
+        if not messages:
+            return Protection(policies, 0, 0, categories)
+        asker = messages[0].origin.speaker
+        to_anyone = Assessor(view, rules.policies, rules.categories, channel, asker, (), engine.clock())
+        for message in messages:
+            verdicts = ((clause, to_anyone.verdict(message, clause)) for clause in message.clauses)
+            found = {
+                finding(0, 0, one, clause, message).category for clause, one in verdicts if not one.allows
+            }
+            protected += bool(found)
+            categories.update(found)
+    return Protection(policies, len(messages), protected, categories)

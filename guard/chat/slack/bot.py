@@ -1,0 +1,73 @@
+"""The ready assistant, as a Bolt app."""
+
+import asyncio
+from typing import Any
+
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.http_retry.builtin_async_handlers import (
+    AsyncConnectionErrorRetryHandler,
+    AsyncRateLimitErrorRetryHandler,
+)
+from slack_sdk.web.async_client import AsyncWebClient
+from starlette.applications import Starlette
+from starlette.routing import Route
+
+from guard.chat.assistant import Assistant
+from guard.chat.failures import report
+from guard.chat.payloads import Json
+from guard.chat.recent import Recent
+from guard.chat.scene import current_scene
+from guard.chat.slack import markup
+from guard.chat.slack.manifest import AUDIENCE_EVENTS, PATH
+from guard.chat.slack.messages import speaker_of, text_of
+
+_LONGEST_REPLY = 12_000
+
+
+def create_bot(assistant: Assistant, token: str, signing_secret: str | None, api_url: str) -> AsyncApp:
+    """With no signing secret it is for Socket Mode, and must not be served over HTTP."""
+    retries = [AsyncConnectionErrorRetryHandler(), AsyncRateLimitErrorRetryHandler(max_retry_count=3)]
+    app = AsyncApp(
+        client=AsyncWebClient(token, base_url=api_url, retry_handlers=retries),
+        signing_secret=signing_secret,
+        request_verification_enabled=signing_secret is not None,
+    )
+    answered: Recent[tuple[str, str], None] = Recent()
+
+    async def on_message(event: Json, context: Any, say: Any) -> None:
+        bot = context.bot_user_id
+        is_addressed = event.get("channel_type") == "im" or bot in markup.mentions(event.get("text") or "")
+        if not is_addressed or speaker_of(event) is None or event.get("bot_id") or event.get("edited"):
+            return
+        # A mention arrives as two events, and either may be retried.
+        if answered.add((event["channel"], event["ts"]), None):
+            reply = await assistant.answer(current_scene(), event["ts"], text_of(event, bot))
+            await say(markup.marked(reply[:_LONGEST_REPLY]), thread_ts=event.get("thread_ts"))
+
+    async def ignore() -> None:
+        """The guard has already taken note."""
+
+    async def on_error(error: Exception) -> None:
+        report("a reply was not posted", error)
+
+    app.event("message")(on_message)
+    app.event("app_mention")(on_message)
+    for name in AUDIENCE_EVENTS:
+        app.event(name)(ignore)
+    app.error(on_error)
+    return app
+
+
+def over_http(app: AsyncApp) -> Starlette:
+    return Starlette(routes=[Route(PATH, AsyncSlackRequestHandler(app).handle, methods=["POST"])])
+
+
+async def over_socket(app: AsyncApp, app_token: str, stop: asyncio.Event) -> None:
+    handler = AsyncSocketModeHandler(app, app_token)
+    try:
+        await handler.connect_async()  # type: ignore[no-untyped-call]
+        await stop.wait()
+    finally:
+        await handler.close_async()  # type: ignore[no-untyped-call]

@@ -1,0 +1,146 @@
+"""Turns a Slack export into events."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from guard.chat.journal import Event
+from guard.chat.payloads import Json
+from guard.chat.slack.export import Conversation, Export, is_id
+from guard.chat.slack.messages import speaker_of, text_of
+from guard.chat.values import unlisted_readers
+from guard.client import Client
+from guard.errors import InvalidInput
+from guard.events import Limits
+
+_BATCH = 100
+_JOINS = ("channel_join", "group_join")
+_LEAVES = ("channel_leave", "group_leave")
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What a first reading of a conversation shows. It finds a broken file before anything is stored."""
+
+    conversation: Conversation
+    messages: int
+    people: frozenset[str]
+    first_members: frozenset[str]
+    # Messages up to this time were said before the channel became public.
+    private_until: float
+
+
+def survey(export: Export, conversation: Conversation) -> Survey:
+    count, private_until, speakers = 0, -1.0, set()
+    was_member: dict[str, bool] = {}
+    for message in _history(export, conversation):
+        subtype, user = message.get("subtype"), message.get("user")
+        if subtype in (*_JOINS, *_LEAVES) and is_id(user):
+            was_member.setdefault(user, subtype in _LEAVES)
+        elif subtype == "channel_convert_to_public":
+            private_until = float(message["ts"])
+        elif said := _said(message):
+            count += 1
+            speakers.add(said[0])
+    people = frozenset((*conversation.members, *was_member, *speakers))
+    first = frozenset(one for one in (*conversation.members, *was_member) if was_member.get(one, True))
+    return Survey(conversation, count, people, first, private_until)
+
+
+def import_people(client: Client, export: Export, surveys: list[Survey]) -> None:
+    """Roles are only ever narrowed, since the export is older than what the guard may know."""
+    known = {member.id for member in export.people}
+    events: list[Event] = [
+        {
+            "type": "person",
+            "id": one.id,
+            "name": _short(one.name or ""),
+            "aliases": list(map(_short, one.aliases)),
+        }
+        | ({"roles": ["guest"]} if one.is_guest else {})
+        for one in export.people
+    ]
+    # Authors from other organisations are missing from users.json.
+    strangers = sorted({person for one in surveys for person in one.people} - known)
+    events += ({"type": "person", "id": person, "roles": ["guest"]} for person in strangers)
+    for start in range(0, len(events), _BATCH):
+        client.record(events[start : start + _BATCH])
+
+
+def import_conversation(
+    client: Client, export: Export, surveyed: Survey, advance: Callable[[int], None]
+) -> None:
+    """Safe to repeat, and to interrupt."""
+    _declare(client, surveyed.conversation)
+    batch: list[Event] = []
+    for event in _events(export, surveyed):
+        batch.append(event)
+        if len(batch) == _BATCH:
+            advance(_record(client, batch))
+            batch = []
+    advance(_record(client, batch))
+
+
+def _declare(client: Client, conversation: Conversation) -> None:
+    """A channel that the guard already knows keeps its kind and roster, which are newer."""
+    event: Event = {"type": "channel", "id": conversation.id}
+    try:
+        client.record([event])
+    except InvalidInput:
+        outside = [unlisted_readers(conversation.id).id] if conversation.kind == "external" else []
+        people: list[Event] = [{"type": "person", "id": one, "roles": ["guest"]} for one in outside]
+        event |= {"kind": conversation.kind, "name": conversation.name}
+        client.record([*people, event | {"members": [*conversation.members, *outside]}])
+
+
+def _events(export: Export, surveyed: Survey) -> Iterator[Event]:
+    conversation, members = surveyed.conversation, set(surveyed.first_members)
+    for message in _history(export, conversation):
+        subtype, user, at = message.get("subtype"), message.get("user"), float(message["ts"])
+        if subtype in (*_JOINS, *_LEAVES) and is_id(user):
+            (members.add if subtype in _JOINS else members.discard)(user)
+        elif said := _said(message):
+            is_open = conversation.kind == "public" and at > surveyed.private_until
+            thread = message.get("thread_ts")
+            yield {
+                "type": "message",
+                "id": message["ts"],
+                "channel": conversation.id,
+                "speaker": said[0],
+                "text": said[1],
+                "at": datetime.fromtimestamp(at, UTC).isoformat(),
+                "thread": thread if is_id(thread) else None,
+                # Those who were there then, whoever is there today.
+                "audience": None if is_open else sorted(members | {said[0]}),
+            }
+
+
+def _record(client: Client, batch: list[Event]) -> int:
+    try:
+        client.record(batch)
+    except InvalidInput as error:
+        if len(batch) > 1 and error.code in ("duplicate_message", "too_large"):
+            return _record(client, batch[: len(batch) // 2]) + _record(client, batch[len(batch) // 2 :])
+        # The guard has this message in another wording: one of the two was edited later.
+        if error.code != "duplicate_message":
+            raise
+    return len(batch)
+
+
+def _history(export: Export, conversation: Conversation) -> Iterator[Json]:
+    return (message for day in conversation.days for message in export.messages(day))
+
+
+def _said(message: Json) -> tuple[str, str] | None:
+    speaker = speaker_of(message)
+    if speaker is None or not is_id(speaker):
+        return None
+    try:
+        text = text_of(message)[: Limits().text_characters].encode(errors="replace").decode()
+    except RecursionError:
+        raise InvalidInput("a message in the archive is nested too deeply") from None
+    return (speaker, text) if text else None
+
+
+def _short(name: str) -> str:
+    return name[:200].encode(errors="replace").decode()

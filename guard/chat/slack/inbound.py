@@ -1,0 +1,99 @@
+"""Tells the desk what a request from Slack says. Nothing here waits."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from guard.channels import Kind
+from guard.chat import consent
+from guard.chat.desk import Desk
+from guard.chat.payloads import Json
+from guard.chat.slack import markup
+from guard.chat.slack.directory import SlackDirectory
+from guard.chat.slack.messages import objects, speaker_of, text_of
+from guard.chat.values import NOBODY, Address, Note, Said
+
+_JOINS = ("member_joined_channel", "channel_join", "group_join")
+_LEAVES = ("member_left_channel", "channel_leave", "group_leave")
+_CHANGES = (
+    "channel_shared", "channel_unshared", "channel_rename", "group_rename", "channel_name", "group_name",
+    "channel_convert_to_private", "channel_convert_to_public", "channel_id_changed",
+)  # fmt: skip
+
+
+def address_of(context: Mapping[str, Any]) -> Address:
+    """Where a reply to the request will most likely go."""
+    address = Address(speaker=context.get("user_id") or NOBODY, thread=context.get("thread_ts"))
+    return replace(address, channel=context["channel_id"]) if context.get("channel_id") else address
+
+
+class Inbound:
+    def __init__(self, desk: Desk, directory: SlackDirectory) -> None:
+        self._desk, self._directory = desk, directory
+
+    def take(self, body: Json) -> bool:
+        """Whether the request was meant for the guard, and so is none of the bot's business."""
+        if body.get("type") == "block_actions":
+            return self._click(body)
+        if body.get("command") and body.get("text"):
+            person, text = body["user_id"], markup.plain(body["text"])
+            address = Address(body["channel_id"], person, audience=(person,))
+            self._desk.said(Said(body["trigger_id"], address, text, markup.mentions(text)))
+        event = body.get("event")
+        return isinstance(event, dict) and self._event(event, body)
+
+    def _click(self, body: Json) -> bool:
+        ours = [one for one in objects(body.get("actions")) if one.get("action_id") in consent.ACTIONS]
+        person = body["user"]["id"]
+
+        def press(action: Json) -> None:
+            outcome = self._desk.consent.press(person, action["action_id"], str(action.get("value")))
+            self._directory.tell(person, [Note(outcome)])
+
+        for action in ours:
+            self._desk.errand(partial(press, action))
+        return bool(ours)
+
+    def _event(self, event: Json, body: Json) -> bool:
+        desk, kind = self._desk, event.get("subtype") or event.get("type")
+        channel = event.get("channel") or event.get("new_channel_id") or ""
+        channel = channel["id"] if isinstance(channel, dict) else channel
+        if kind in ("user_change", "team_join"):
+            desk.member_changed(self._directory.learn(event["user"]))
+        elif kind in _JOINS:
+            desk.room_changed(channel, joined={event["user"]} - {self._directory.bot})
+        elif kind in _LEAVES:
+            desk.room_changed(channel, left=[event["user"]])
+        elif kind in _CHANGES:
+            desk.room_changed(channel)
+        elif kind == "message_deleted":
+            desk.deleted(channel, event["deleted_ts"])
+        elif kind == "message_changed":
+            self._changed(event, body)
+        elif event.get("type") in ("message", "app_mention") and (said := self._said(event, event, body)):
+            if event.get("channel_type") == "im" and desk.obeys(said):
+                return True
+            desk.said(said)
+        return False
+
+    def _changed(self, event: Json, body: Json) -> None:
+        message = event["message"]
+        # What is left of a thread's first message, once it is deleted.
+        if message.get("subtype") == "tombstone":
+            self._desk.deleted(event["channel"], message["ts"])
+        elif said := self._said(message, event, body):
+            self._desk.edited(said, body.get("event_id"))
+
+    def _said(self, message: Json, event: Json, body: Json) -> Said | None:
+        speaker, text = speaker_of(message), text_of(message, self._directory.bot)
+        if speaker is None or speaker == self._directory.bot or not text:
+            return None
+        not_kinds: tuple[Kind, ...] = ()
+        if body.get("is_ext_shared_channel") and event.get("channel_type") != "im":
+            not_kinds = ("public", "private", "dm")
+        elif event.get("channel_type") in ("group", "mpim", "im"):
+            not_kinds = ("public",)
+        mentions = tuple(one for one in markup.mentions(text) if one != self._directory.bot)
+        address = Address(event["channel"], speaker, message.get("thread_ts"))
+        return Said(message["ts"], address, text, mentions, not_kinds)

@@ -1,0 +1,146 @@
+"""Installs the guard in a Bolt app."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from slack_bolt import App, BoltResponse
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.middleware import Middleware
+from slack_bolt.middleware.async_middleware import AsyncMiddleware
+
+from guard.chat.adapter import Adapter
+from guard.chat.desk import Desk, Options
+from guard.chat.recent import Recent
+from guard.chat.scene import SCENE, Scene, staged
+from guard.chat.slack import hooks
+from guard.chat.slack.directory import SlackDirectory
+from guard.chat.slack.inbound import Inbound, address_of
+from guard.chat.slack.outbound import Outbound
+from guard.chat.values import Address
+from guard.client import Client
+from guard.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from guard.facade import Guard
+
+# Bolt's own first steps, which prove that a request is Slack's and find the token for it.
+_GATES = ("authorization", "request_verification", "ignoring_self_events", "url_verification")
+
+
+class SlackGuard(Adapter):
+    """Guards a Bolt `App` or `AsyncApp`. `guard` is a server's URL, a `Client`, or a `Guard`."""
+
+    def __init__(
+        self,
+        app: App | AsyncApp,
+        guard: "Guard | Client | str",
+        *,
+        key: str | None = None,
+        roles: Mapping[str, Collection[str]] | None = None,
+        roster_seconds: float = 60,
+        consent: bool = True,
+        previews: bool = False,
+        broadcasts: bool = False,
+        binary_files: bool = False,
+    ) -> None:
+        super().__init__(guard, key, Options(roster_seconds, roles or {}, consent))
+        self._app, self._previews, self._broadcasts = app, previews, broadcasts
+        self._home_desk: Desk | None = None
+        self._guard_client = partial(hooks.guard_web_client, open_streams=Recent(), binary_files=binary_files)
+        self._guard_client(app.client, self._outbound_now)
+        if isinstance(app, AsyncApp):
+            self._install_async(app)
+        else:
+            self._install(app)
+
+    def _install(self, app: App) -> None:
+        guard, dispatch = self, app.dispatch
+
+        class Guarding(Middleware):
+            def process(self, *, req: Any, resp: Any, next: Callable[[], Any]) -> Any:
+                desk, is_ours = guard._enter(req)
+                if app.process_before_response:
+                    desk.settle()
+                return BoltResponse(status=200) if is_ours else next()
+
+        def in_own_scene(req: Any) -> Any:
+            with staged(None):
+                return dispatch(req)
+
+        _insert(app._middleware_list, Guarding())
+        app.dispatch = in_own_scene  # type: ignore[method-assign]
+
+    def _install_async(self, app: AsyncApp) -> None:
+        guard, dispatch = self, app.async_dispatch
+
+        class Guarding(AsyncMiddleware):
+            async def async_process(self, *, req: Any, resp: Any, next: Callable[[], Awaitable[Any]]) -> Any:
+                desk, is_ours = guard._enter(req)
+                if app.process_before_response:
+                    await asyncio.to_thread(desk.settle)
+                return BoltResponse(status=200) if is_ours else await next()
+
+        async def in_own_scene(req: Any) -> Any:
+            with staged(None):
+                return await dispatch(req)
+
+        _insert(app._async_middleware_list, Guarding())
+        app.async_dispatch = in_own_scene  # type: ignore[method-assign]
+
+    def _enter(self, request: Any) -> tuple[Desk, bool]:
+        context, body = request.context, request.body
+        desk = self._desk_of(context)
+        event = body.get("event") or {}
+        is_awaited = event.get("type") in ("message", "app_mention") or "command" in body
+        address = address_of(context)
+        SCENE.set(Scene(desk, address, is_awaited))
+        outbound = partial(self._outbound, desk, address)
+        self._guard_client(context.client, outbound)
+        hooks.guard_responses(context, body, outbound, isinstance(self._app, AsyncApp))
+        return desk, Inbound(desk, _directory(desk)).take(body)
+
+    def _desk_of(self, context: Any) -> Desk:
+        is_single = bool(self._app.client.token)
+        team = context.authorize_result.team_id or context.team_id
+        token = context.bot_token or context.token
+        desk = self._desk(
+            None if is_single else team or context.enterprise_id,
+            partial(SlackDirectory, context.client, token, team, context.bot_user_id),
+        )
+        # Tokens rotate.
+        _directory(desk).web.token = token
+        return desk
+
+    def _home(self) -> Desk:
+        if self._home_desk is None:
+            like = self._app.client
+            if not like.token:
+                raise InvalidInput("an app in several workspaces can be guarded only inside a handler")
+            me = SlackDirectory(like, like.token, None, None).web.auth_test()
+            self._home_desk = self._desk(
+                None, partial(SlackDirectory, like, like.token, me["team_id"], me["user_id"])
+            )
+        return self._home_desk
+
+    def _outbound_now(self) -> Outbound:
+        scene = SCENE.get() or Scene(self._home(), Address())
+        return self._outbound(scene.desk, scene.address)
+
+    def _outbound(self, desk: Desk, origin: Address) -> Outbound:
+        return Outbound(desk, _directory(desk), origin, self._previews, self._broadcasts)
+
+
+def _directory(desk: Desk) -> SlackDirectory:
+    return cast(SlackDirectory, desk.platform)
+
+
+def _insert(chain: list[Any], middleware: object) -> None:
+    """Ahead of the app's own middleware, which `app.use` cannot do: an `Assistant` answers from there."""
+    gates = [
+        position
+        for position, step in enumerate(chain)
+        if type(step).__module__.startswith(tuple(f"slack_bolt.middleware.{gate}" for gate in _GATES))
+    ]
+    chain.insert(gates[-1] + 1, middleware)

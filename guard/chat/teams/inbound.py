@@ -1,0 +1,115 @@
+"""Tells the desk what an activity from Teams says. Nothing here waits."""
+
+from dataclasses import replace
+
+from guard.chat import consent
+from guard.chat.desk import Desk
+from guard.chat.payloads import Json
+from guard.chat.teams import markup
+from guard.chat.teams.directory import THREAD, Conversation, TeamsDirectory
+from guard.chat.values import NOBODY, Address, Said
+
+_ROSTER_EVENTS = (
+    "application/vnd.microsoft.meetingParticipantJoin",
+    "application/vnd.microsoft.meetingParticipantLeave",
+)
+
+
+def address_in(conversation_id: str, speaker: str) -> Address:
+    channel, _, thread = conversation_id.partition(THREAD)
+    return Address(channel, speaker, thread or None)
+
+
+def tenant_of(activity: Json) -> str | None:
+    tenant: str | None = activity["conversation"].get("tenantId") or _data(activity, "tenant").get("id")
+    return tenant
+
+
+def text_of(activity: Json, directory: TeamsDirectory) -> str:
+    names = {}
+    for entity in activity.get("entities", ()):
+        if entity.get("type") == "mention" and (account := entity.get("mentioned")):
+            name = directory.member(directory.person(account["id"])).name or account.get("name", "")
+            names[entity.get("text", "")] = "" if account["id"] == activity["recipient"]["id"] else name
+    html = (
+        one.get("content") for one in activity.get("attachments", ()) if one.get("contentType") == "text/html"
+    )
+    return markup.spoken(activity.get("text") or str(next(html, None) or ""), names)
+
+
+def locate(activity: Json, desk: Desk, directory: TeamsDirectory) -> Address:
+    """Where the activity happened, and so where a reply will go."""
+    sender, conversation = activity["from"], activity["conversation"]
+    is_person = bool(sender.get("id")) and sender["id"] != activity["recipient"]["id"]
+    address = address_in(conversation["id"], directory.meet(sender) if is_person else NOBODY)
+    kind, channel = conversation.get("conversationType"), _data(activity, "channel")
+    # News of another channel arrives in the team's first one.
+    about = channel.get("id") or address.channel
+    is_shared = activity.get("channelData", {}).get("eventType") == "channelShared"
+    is_own_chat = kind == "personal" and is_person and activity["type"] != "invoke"
+    seen = Conversation(
+        service_url=activity["serviceUrl"],
+        type=kind,
+        team=_data(activity, "team").get("id"),
+        is_meeting=bool(_data(activity, "meeting")) or address.channel.startswith("19:meeting_"),
+        partner=address.speaker if is_own_chat else None,
+    )
+    detailed = {
+        "name": channel.get("name", ""),
+        "channel_type": "shared" if is_shared else channel.get("type"),
+    }
+    for name, facts in ({address.channel: seen} | {about: replace(seen, **detailed)}).items():
+        if directory.learn(name, facts):
+            desk.room_changed(name)
+    is_targeted = activity["recipient"].get("isTargeted")
+    return replace(address, audience=(address.speaker,)) if is_targeted else address
+
+
+def take(activity: Json, address: Address, desk: Desk, directory: TeamsDirectory) -> bool:
+    """Whether the activity was meant for the guard, and so is none of the bot's business."""
+    kind = activity["type"]
+    if kind == "messageDelete":
+        desk.deleted(address.channel, activity["id"])
+    elif kind == "conversationUpdate" or activity.get("name") in _ROSTER_EVENTS:
+        _roster_changed(activity, address, desk, directory)
+    elif kind in ("message", "messageUpdate") and (text := text_of(activity, directory)):
+        said = Said(activity["id"], address, text)
+        if kind == "messageUpdate":
+            stamp = activity.get("timestamp")
+            desk.edited(said, stamp and f"edit:{address.channel}:{said.id}:{stamp}")
+        elif directory.conversations[address.channel].partner and desk.obeys(said):
+            return True
+        else:
+            desk.said(said)
+    return False
+
+
+def click_in(activity: Json) -> tuple[str, str] | None:
+    """The action and value of a click on one of the guard's own buttons."""
+    if activity["type"] != "invoke" or activity.get("name") != "adaptiveCard/action":
+        return None
+    action = activity["value"]["action"]
+    if action.get("verb") not in consent.ACTIONS:
+        return None
+    return action["verb"], str((action.get("data") or {}).get("value"))
+
+
+def _roster_changed(activity: Json, address: Address, desk: Desk, directory: TeamsDirectory) -> None:
+    arrivals = activity.get("membersAdded", [])
+    if activity.get("name") == _ROSTER_EVENTS[0]:
+        arrivals = [one["user"] for one in activity["value"]["members"]]
+    joined = [directory.meet(one) for one in arrivals if not one["id"].startswith("28:")]
+    left = [directory.meet(one) for one in activity.get("membersRemoved", ())]
+    channel = _data(activity, "channel").get("id") or address.channel
+    desk.room_changed(channel, joined, left)
+    # Joining a team is joining all its standard channels.
+    team = _data(activity, "team").get("id")
+    for other, known in list(directory.conversations.items()) if team and (joined or left) else ():
+        if known.team == team and other != channel:
+            is_whole_team = channel == team and known.channel_type in (None, "standard")
+            desk.room_changed(other, joined if is_whole_team else (), left)
+
+
+def _data(activity: Json, key: str) -> Json:
+    found: Json = activity.get("channelData", {}).get(key) or {}
+    return found

@@ -1,0 +1,80 @@
+"""What `guard slack` and `guard teams` share."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from guard.cli.options import guard_for
+from guard.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from guard.chat.assistant import Assistant
+    from guard.client import Client
+
+Upstream = Annotated[
+    str | None, typer.Option(envvar="GUARD_UPSTREAM", help="An OpenAI-compatible base URL, ending in /v1.")
+]
+Model = Annotated[str | None, typer.Option(envvar="GUARD_MODEL", help="The model's name there.")]
+Instructions = Annotated[
+    str | None, typer.Option(envvar="GUARD_INSTRUCTIONS", help="A system prompt, in place of the default.")
+]
+Host = Annotated[str, typer.Option(envvar="GUARD_HOST", help="The address to listen on.")]
+Port = Annotated[int, typer.Option(envvar="GUARD_PORT", min=0, max=65535, help="0 picks a free one.")]
+Workspace = Annotated[str, typer.Option(envvar="GUARD_WORKSPACE", help="The guard's workspace.")]
+AppName = Annotated[str, typer.Option(help="The assistant's name.")]
+
+_MODEL_SECONDS = 120
+
+
+def require_extra(extra: str, package: str) -> None:
+    if find_spec(package) is None:
+        raise InvalidInput(f"this needs an extra: pip install 'chat-privacy-guard[{extra}]'")
+
+
+def variable(name: str, meaning: str) -> str:
+    """Secrets are never options, since anyone on the machine can read a command line."""
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise InvalidInput(f"set {name} to {meaning}")
+
+
+@contextmanager
+def open_assistant(
+    upstream: str | None,
+    model: str | None,
+    instructions: str | None,
+    workspace: str,
+    **ledger: Path | str | None,
+) -> Iterator[tuple["Assistant", "Client"]]:
+    if not upstream or not model:
+        raise InvalidInput("name a model with --upstream URL and --model NAME")
+    from openai import AsyncOpenAI
+
+    from guard.chat.assistant import INSTRUCTIONS, Assistant
+    from guard.client import Client
+    from guard.server.settings import load_settings
+
+    settings = load_settings(upstream=upstream, **ledger)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # A local model needs no key, but the SDK insists on one.
+    key = os.environ.get("OPENAI_API_KEY") or "none"
+    llm = AsyncOpenAI(base_url=settings.upstream, api_key=key, timeout=_MODEL_SECONDS)
+    with guard_for(settings) as guard, Client(guard, workspace=workspace) as client:
+        yield Assistant(guard, llm, model, instructions or INSTRUCTIONS), client
+
+
+def serve(app: "ASGIApp", host: str, port: int, path: str) -> None:
+    from guard.server import running
+
+    with running.listen(host, port) as listener:
+        listener.listen()
+        typer.echo(f"Listening on {running.url_of(listener)}{path}", err=True)
+        running.serve(app, listener)
