@@ -16,6 +16,7 @@ from guard.ledger.messages import Draft
 from guard.ledger.recording import origin_in, proxied_key
 from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
+from guard.parallel import for_each
 from guard.people import ASSISTANT
 from guard.reader import terms
 from guard.reader.reading import Reading
@@ -94,7 +95,7 @@ class Turn:
         with failing_closed():
             unread = {text for traced in traces for text in traced.unread}
             unread.update(one.text for one in passages if one.channel is not None)
-            readings = {text: self._engine.reader.read(text) for text in unread}
+            readings = for_each(self._engine.reader.read, unread)
         with self._screening() as screen:
             labelled = [list(self._by_label(one, readings, screen.assessor)) for one in passages]
             decisions = []
@@ -186,14 +187,14 @@ class Turn:
         if not pieces:
             return ""
         with failing_closed():
-            readings = [self._engine.reader.read(piece) for piece in pieces]
+            readings = for_each(self._engine.reader.read, pieces)
         released = []
         with self._screening() as screen:
             latest = screen.assessor.workspace.latest(self._channel, 6)
             ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
-            for piece, reading in zip(pieces, readings, strict=True):
+            for piece in pieces:
                 known = len(state.findings)
-                checked = state.sentence(piece, reading, screen, ask)
+                checked = state.sentence(piece, readings[piece], screen, ask)
                 self._met_block |= any(one.effect == "block" for one in state.findings[known:])
                 stopped = bool(state.findings) and self.blocked
                 released.append(piece if self._is_shadow else "" if stopped else checked)

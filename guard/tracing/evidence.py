@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Set
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from guard.tracing.resemblance import Claim, Match
 
@@ -30,8 +31,7 @@ _SURE = 4.0
 _MOST_TELLING = 3.0
 
 
-@dataclass(frozen=True, slots=True)
-class Standing:
+class Standing(NamedTuple):
     """How a secret stands to the audience."""
 
     # Withheld although it need not look personal, as a plain fact told in confidence is. Its retelling
@@ -68,5 +68,6 @@ def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems:
     )
 
 
+@lru_cache(maxsize=4096)
 def _log_odds(belief: float) -> float:
     return max(-_SURE, min(_SURE, math.log((belief + 1e-4) / (1 - belief + 1e-4))))

@@ -1,6 +1,6 @@
 """Input at the limits takes time linear in its size.
 
-Each shape is run at two sizes, and the thread's own CPU time is compared: eight times the input may
+Each shape is run at two sizes, and CPU time is compared: eight times the input may
 take up to fourteen times as long, where anything quadratic would take sixty-four.
 """
 
@@ -119,9 +119,9 @@ def whole_call(guard, text):
 def cpu_seconds(work):
     gc.disable()
     try:
-        started = time.thread_time()
+        started = time.process_time()
         work()
-        return time.thread_time() - started
+        return time.process_time() - started
     finally:
         gc.enable()
 
