@@ -1,36 +1,28 @@
 """One call to a model: its prompt minimised, its reply checked, and both accounted for."""
 
-import json
-import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from guard.audience import covers
-from guard.disclosures import Message, Origin, Source, Terms
+from guard.disclosures import Message, Source
 from guard.engine import Engine, failing_closed
 from guard.events import require_text
+from guard.ledger import proxied
 from guard.ledger.messages import Draft
 from guard.ledger.recording import origin_in, proxied_key
-from guard.ledger.records import Note
-from guard.ledger.workspace import Workspace
 from guard.parallel import for_each
 from guard.people import ASSISTANT
-from guard.reader import terms
 from guard.reader.reading import Reading
 from guard.results import Action, AuditRecord, Decision, Finding
 from guard.sentences import next_cut, sentences
-from guard.tracing import prompt
-from guard.tracing.assessor import Assessor, finding
+from guard.tracing import labelled, prompt
+from guard.tracing.assessor import Assessor
 from guard.tracing.reply import ReplyCheck
 from guard.tracing.screen import Screen, Voice
 from guard.words import plain_words, words
 
-_PROVIDER_STATE = "state"
-# Several lines, or a label, suggest that the bot pasted something into the user's message.
-_PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
 _MOST_AUDITED = 200
 
 
@@ -82,9 +74,8 @@ class Turn:
         require_text(text, "the message", None)
         with failing_closed():
             with self._engine.ledger.reading(self._workspace) as workspace:
-                fresh = _new_in(text, workspace, self._channel, self._speaker)
-            pasted = fresh != text or _PASTED.search(text)
-            self._record(fresh[-self._engine.limits.text_characters :], "relayed" if pasted else "asked")
+                fresh, source = proxied.newly_heard(text, workspace, self._channel, self._speaker)
+            self._record(fresh[-self._engine.limits.text_characters :], source)
 
     def minimise(self, passages: Sequence[Passage]) -> list[Decision]:
         """Removes from each passage what this audience may not have."""
@@ -97,9 +88,9 @@ class Turn:
             unread.update(one.text for one in passages if one.channel is not None)
             readings = for_each(self._engine.reader.read, unread)
         with self._screening() as screen:
-            labelled = [list(self._by_label(one, readings, screen.assessor)) for one in passages]
+            by_label = [self._by_label(one, readings, screen.assessor) for one in passages]
             decisions = []
-            for passage, traced, findings in zip(passages, traces, labelled, strict=True):
+            for passage, traced, findings in zip(passages, traces, by_label, strict=True):
                 writer = passage.speaker or (self._speaker if passage.role == "user" else None)
                 findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
                 decisions.append(self._minimised(passage.text, sorted(set(findings), key=lambda f: f.start)))
@@ -134,29 +125,17 @@ class Turn:
 
     def remember_state(self, state_id: str) -> None:
         """Notes that the provider now holds this turn's prompt under that id."""
-        readers = None if self._only is None else sorted(self._only)
-        value = json.dumps([self._channel, self._first_epoch, readers])
+        note = proxied.state_note(
+            state_id, self._channel, self._first_epoch, self._only, self._engine.clock()
+        )
         with failing_closed(), self._engine.ledger.writing(self._workspace) as workspace:
-            workspace.put(Note(_PROVIDER_STATE, state_id, value, self._engine.clock()))
+            workspace.put(note)
 
     def may_resume(self, state_id: str) -> bool:
         """Whether that state was made for an audience that covers this one."""
         with self._screening() as screen:
-            workspace, audience = screen.assessor.workspace, screen.assessor.audience
-            note = workspace.note(_PROVIDER_STATE, state_id)
-            if note is None:
-                return False
-            channel_id, epoch, readers = json.loads(note.value)
-            channel = workspace.channels[channel_id]
-            is_open = readers is None and channel.is_open_at(epoch)
-            # A joiner can read a channel's past, but never what was in its prompts.
-            then = frozenset(channel.members_at(epoch) if readers is None else readers)
-            origin = Origin(
-                channel_id, ASSISTANT, epoch, channel.setting, note.at, readers=None if is_open else then
-            )
-            outsiders = {one.id for one in audience.people.values() if one.is_outsider}
-            same_norms = channel_id == self._channel or audience.is_within((self._speaker,))
-            return same_norms and outsiders <= then and covers(origin, channel, audience)
+            assessor = screen.assessor
+            return proxied.state_covers(state_id, assessor.workspace, assessor.audience, self._speaker)
 
     @property
     def _is_shadow(self) -> bool:
@@ -207,29 +186,15 @@ class Turn:
         action: Action = "redact" if words(left) else "block"
         return Decision(action, left if action == "redact" else "", self.id, tuple(findings))
 
-    def _by_label(
-        self, passage: Passage, readings: dict[str, Reading], assessor: Assessor
-    ) -> Iterator[Finding]:
+    def _by_label(self, passage: Passage, readings: dict[str, Reading], assessor: Assessor) -> list[Finding]:
         if passage.channel is None:
-            return
-        workspace = assessor.workspace
-        channel = workspace.channel(passage.channel)
-        speaker = passage.speaker or ASSISTANT
-        if speaker != ASSISTANT:
-            workspace.person(speaker)
-        # A label gives no time, so only those who could read all of the channel count as its readers.
-        origin = replace(origin_in(channel, speaker, assessor.now, None, None), epoch=channel.first_epoch)
-        key = workspace.fingerprints.name("label", channel.id, speaker, passage.text)
-        draft = Draft(key, key, origin, "asked", passage.text, readings[passage.text])
-        message = terms.with_neighbours(self._engine.scribe(workspace).compose(draft)[0], ())[0]
-        if any(clause.request == "hush" for clause in message.clauses):
-            message = terms.confided(message, Terms(confidence=True))
-        latest = replace(message, origin=replace(origin, epoch=channel.epoch))
+            return []
+        scribe, reading = self._engine.scribe(assessor.workspace), readings[passage.text]
+        message = labelled.as_message(
+            passage.text, reading, passage.channel, passage.speaker, scribe, assessor.now
+        )
         self._vouched.append(message)
-        for clause in message.clauses:
-            verdicts = (assessor.fresh_verdict(version, clause) for version in (message, latest))
-            if denied := next((verdict for verdict in verdicts if not verdict.allows), None):
-                yield replace(finding(clause.start, clause.end, denied, clause, message), disclosure=None)
+        return labelled.by_label(message, assessor)
 
     def _record(self, text: str, source: Source) -> None:
         if not plain_words(text):
@@ -295,20 +260,3 @@ def _by_sentence(text: str, engine: Engine) -> Reading:
         for start, end in sentences(text)
         for part in engine.reader.read(text[start:end])
     )
-
-
-def _new_in(text: str, workspace: Workspace, channel: str, speaker: str) -> str:
-    """The text without the recorded messages pasted into it."""
-    traced = prompt.trace(text, workspace)
-    if not traced.quotes:
-        return text
-    # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
-    pasted = [
-        quote
-        for quote, _ in traced.quotes
-        for message, clauses in quote.origins
-        if (message.origin.channel, message.origin.speaker) == (channel, speaker)
-        or len(traced.quotes) > 2
-        or any(clause.personal >= terms.PERSONAL or clause.terms for clause in clauses)
-    ]
-    return "\n".join(traced.unread) if pasted else text
