@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
 from guard import Guard
 from guard.bench import speed_http
@@ -18,7 +18,7 @@ from guard.ledger.keys import KEY_FILE
 from guard.reader import load_reader
 from guard.server.running import serve_in_thread
 
-_BATCH, _PEER_SHARE, _TURN = 1000, 50, 20
+_BATCH, _PEER_SHARE, _TURN = 1000, 20, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
             say("Checking unseen replies")
             key = (folder / KEY_FILE).read_text()
             with Guard.open(database=f"sqlite:///{early}", key=key, reader=reader) as small:
-                check, check_small = _checks(large, small, corpus, peer, plan.checks)
+                check, check_cpu, check_small = _checks(large, small, corpus, peer, plan.checks)
         del large, small
         disk = round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
 
@@ -83,6 +83,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
         recorded_per_second=round(plan.messages / sum(seconds for seconds, _ in spent), 1),
         peer_per_second=round(len(peer_seconds) / sum(peer_seconds), 1) if peer else None,
         check=check,
+        check_cpu=check_cpu,
         check_small=check_small,
         check_http=check_http,
         call=call,
@@ -107,18 +108,21 @@ def _record(guard: Guard, corpus: Corpus, peer: Peer | None, size: int) -> list[
     return spent
 
 
-def _checks(large: Guard, small: Guard, corpus: Corpus, peer: Peer | None, runs: int) -> tuple[Race, Timing]:
-    def timed(guard: Guard, text: str) -> float:
+def _checks(
+    large: Guard, small: Guard, corpus: Corpus, peer: Peer | None, runs: int
+) -> tuple[Race, Timing, Timing]:
+    def timed(guard: Guard, text: str) -> tuple[float, float]:
         channel, speaker = corpus.place()
-        started = perf_counter()
+        started, used = perf_counter(), process_time()
         guard.check(text, channel=channel, speaker=speaker)
-        return perf_counter() - started
+        return perf_counter() - started, process_time() - used
 
-    on_large, on_small, on_peer = list[float](), list[float](), list[float]()
+    on_large, on_small, on_peer = list[tuple[float, float]](), list[float](), list[float]()
     for _ in range(runs // _TURN):
         replies = [corpus.reply() for _ in range(_TURN)]
         on_large += [timed(large, reply) for reply in replies]
         # Other replies, since the two ledgers share a reader and its cache.
-        on_small += [timed(small, corpus.reply()) for _ in replies]
+        on_small += [timed(small, corpus.reply())[0] for _ in replies]
         on_peer += [peer.seconds(reply) for reply in replies] if peer else []
-    return Race.of(on_large, on_peer), Timing.of(on_small)
+    elapsed, cpu = zip(*on_large, strict=True)
+    return Race.of(elapsed, on_peer), Timing.of(cpu), Timing.of(on_small)

@@ -43,7 +43,8 @@ class Model:
     async def _stream(self) -> AsyncIterator[str]:
         def chunk(text: str, finish: str | None) -> str:
             choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish}
-            return f"data: {json.dumps({'id': 'speed', 'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
+            body = {"id": "speed", "object": "chat.completion.chunk", "choices": [choice]}
+            return f"data: {json.dumps(body)}\n\n"
 
         self.first_sent, self.went_on = perf_counter(), False
         yield chunk(f"{self.reply} ", None)
@@ -129,7 +130,7 @@ def load(server: Server, corpus: Corpus, requests: int) -> Load:
     each = max(requests // (_SAMPLES * _CLIENTS), 1)
     with ThreadPoolExecutor(_CLIENTS) as clients:
         for _ in range(_SAMPLES):
-            shares = [[corpus.question(corpus.sentence()) for _ in range(each)] for _ in range(_CLIENTS)]
+            shares = [[corpus.question(corpus.line()) for _ in range(each)] for _ in range(_CLIENTS)]
             started = perf_counter()
             for share in clients.map(lambda questions: checks(server, questions), shares):
                 seconds += share

@@ -24,7 +24,7 @@ class Peer:
             ) from None
         # Given a loaded pipeline, Presidio downloads none. Its email recogniser would still fetch the
         # public suffix list, so it gets the copy that ships with tldextract.
-        tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+        tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)  # type: ignore[assignment]
         engine = SpacyNlpEngine()
         engine.nlp = {"en": language}  # type: ignore[assignment]
         self._analyzer = AnalyzerEngine(nlp_engine=engine)

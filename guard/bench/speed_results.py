@@ -62,6 +62,7 @@ class Speed(BaseModel):
     recorded_per_second: float
     peer_per_second: float | None
     check: Race
+    check_cpu: Timing
     check_small: Timing
     check_http: Timing
     # The history was sent as events, or is known only from earlier calls.
@@ -142,10 +143,11 @@ def targets(speed: Speed) -> Table:
 def timings(speed: Speed) -> Table:
     listed = {
         "Check, in process": speed.check.guard,
+        "The CPU time in that, over all cores": speed.check_cpu,
         f"Check, in process, at {speed.messages // 10:,} messages": speed.check_small,
         "Peer, on the same replies": speed.check.peer,
         "Check, over HTTP": speed.check_http,
-        f"Check, over HTTP, {speed.load.clients} clients at once": speed.load.latency,
+        f"Check of a chat line, over HTTP, {speed.load.clients} clients at once": speed.load.latency,
         "Call with 200 messages sent as events": speed.call.guard,
         "Peer, on those prompts and replies": speed.call.peer,
         "Call with 200 messages from earlier calls": speed.call_proxied.guard,
@@ -164,7 +166,7 @@ def timings(speed: Speed) -> Table:
 def rates(speed: Speed) -> Table:
     peer = f"{speed.peer_per_second:.0f}" if speed.peer_per_second else NOT_RUN
     rows = [
-        ["Checks a second, one process", f"{speed.load.per_second:.0f}"],
+        ["Checks of a chat line a second, one process", f"{speed.load.per_second:.0f}"],
         ["Messages recorded a second", f"{speed.recorded_per_second:.0f}"],
         ["Messages that the peer analyses a second", peer],
         ["Seconds from start to listening", f"{speed.start_seconds:.1f}"],

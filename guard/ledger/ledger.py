@@ -1,5 +1,6 @@
 """Keeps each workspace's view in step with the store."""
 
+import gc
 import logging
 import secrets
 import threading
@@ -50,9 +51,16 @@ class Ledger:
 
     def load(self) -> None:
         """Reads every workspace now, so that no request has to wait for one."""
-        for name in self.store.workspaces():
-            with self.reading(name):
-                pass
+        # Nothing made here is garbage, and the collector would walk all of it again and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            for name in self.store.workspaces():
+                with self.reading(name):
+                    pass
+        finally:
+            if was_collecting:
+                gc.enable()
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Workspace]:

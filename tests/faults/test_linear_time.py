@@ -5,6 +5,7 @@ take up to fourteen times as long, where anything quadratic would take sixty-fou
 """
 
 import base64
+import cProfile
 import gc
 import json
 import random
@@ -126,6 +127,12 @@ def cpu_seconds(work):
         gc.enable()
 
 
+def calls(work):
+    with cProfile.Profile() as profile:
+        work()
+    return sum(entry.callcount for entry in profile.getstats())
+
+
 def assert_linear(seconds, size):
     """A busy machine can slow either run, so a high ratio is measured again."""
     ratios = []
@@ -136,14 +143,14 @@ def assert_linear(seconds, size):
     pytest.fail(f"{STEP} times the input took {min(ratios):.0f} times as long")
 
 
-def on_a_new_guard(use, make):
-    def seconds(size):
+def on_a_new_guard(use, make, measure=cpu_seconds):
+    def cost(size):
         with Guard.open(reader=QuickReader()) as guard:
             guard.record([*ROSTER, said(SECRET, "dm-maya")])
             given = make(size)
-            return cpu_seconds(lambda: use(guard, given))
+            return measure(lambda: use(guard, given))
 
-    return seconds
+    return cost
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -164,16 +171,20 @@ def test_a_prompt_at_the_limit(shape):
 @pytest.mark.parametrize(
     ("use", "shape", "size"),
     [
-        (minimise, "a colleague's secrets", 160_000),
-        (minimise, "json", 160_000),
-        (check, "the secret, over and over", 160_000),
-        (stream, "no full stop", 64_000),
-        (paste, "secrets between labels", 90_000),
-        (many_passages, "short lines", 32_000),
+        (minimise, "a colleague's secrets", 32_000),
+        (minimise, "json", 32_000),
+        (minimise, "encoded secrets", 64_000),
+        (check, "the secret, over and over", 32_000),
+        (stream, "no full stop", 32_000),
+        (paste, "secrets between labels", 48_000),
+        (many_passages, "short lines", 8_000),
     ],
 )
-def test_many_findings_in_one_text(use, shape, size):
-    assert_linear(on_a_new_guard(use, SHAPES[shape]), size)
+def test_many_findings_in_one_text(use, shape, size, monkeypatch):
+    """Counting calls shows a quadratic term long before a clock would."""
+    monkeypatch.setattr("guard.parallel._HELPERS", 0)
+    count = on_a_new_guard(use, SHAPES[shape], calls)
+    assert count(size) < 1.12 * STEP * count(size // STEP)
 
 
 def test_many_events_in_one_call():

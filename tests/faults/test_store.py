@@ -9,8 +9,16 @@ from guard import Unavailable
 from guard.ledger.keys import KEY_FILE, new_key
 from tests.faults.relay import Relay
 from tests.ledger.stores import (
-    FACT, ROSTER, SECRET, contents, messages, only_postgres, only_sqlite, said, withholds,
-)  # fmt: skip
+    FACT,
+    ROSTER,
+    SECRET,
+    contents,
+    messages,
+    only_postgres,
+    only_sqlite,
+    said,
+    withholds,
+)
 
 
 @pytest.fixture

@@ -2,8 +2,17 @@ import pytest
 
 from guard import Guard, InvalidInput
 from tests.ledger.stores import (
-    FACT, ROSTER, SECRET, channel, contents, grant, messages, moved, said, withholds,
-)  # fmt: skip
+    FACT,
+    ROSTER,
+    SECRET,
+    channel,
+    contents,
+    grant,
+    messages,
+    moved,
+    said,
+    withholds,
+)
 
 
 def test_it_keeps_who_said_what_where_about_whom_and_on_what_terms(place):

@@ -1,0 +1,41 @@
+# Two replicas on PostgreSQL. Not yet built: no container engine was at hand when this was written.
+# docs/operations.md says how to set the variables.
+services:
+  guard:
+    build: .
+    deploy:
+      replicas: 2
+    ports:
+      - "127.0.0.1:8000-8001:8000"
+    environment:
+      GUARD_UPSTREAM: ${GUARD_UPSTREAM:?the base URL of the provider}
+      GUARD_API_KEY: ${GUARD_API_KEY:?the key that bots send}
+      GUARD_ADMIN_KEY: ${GUARD_ADMIN_KEY:-}
+      GUARD_KEY: ${GUARD_KEY:?the key of the ledger}
+      GUARD_DATABASE: postgresql://guard:${POSTGRES_PASSWORD:?the password of the database}@postgres/guard
+    depends_on:
+      postgres:
+        condition: service_healthy
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    # The guard gives replies under way 30 seconds to finish.
+    stop_grace_period: 35s
+    restart: unless-stopped
+
+  postgres:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: guard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+    volumes:
+      - ledger:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, guard]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+volumes:
+  ledger:
