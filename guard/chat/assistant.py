@@ -20,7 +20,7 @@ from guard.turn import Passage, Turn
 from guard.words import words
 
 INSTRUCTIONS = (
-    "You are a helpful assistant in a workplace chat. Answer briefly, using the notes if they help."
+    "You are a helpful assistant in a workplace chat. Answer briefly in plain text, using the notes."
 )
 
 _SEARCHED = 20_000

@@ -1,7 +1,9 @@
 """One workspace's link to the guard."""
 
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -21,6 +23,7 @@ from guard.results import Decision
 T = TypeVar("T")
 _PATIENCE_SECONDS = 45
 _MOST_MENTIONS = 20
+_RETRY_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,7 @@ class Desk:
         self._obeyed: Recent[tuple[str, str], None] = Recent()
         self._in_order = ThreadPoolExecutor(1, "guard-events")
         self._errands = ThreadPoolExecutor(2, "guard-errands")
+        self._retry_at = 0.0
         self._note(self._rosters.introduce_all)
 
     def said(self, said: Said) -> None:
@@ -50,11 +54,17 @@ class Desk:
         """Whether a message in someone's own DM is a command for the guard, which is then carried out."""
         if not (self.options.consent and is_command(said.text)):
             return False
+
+        def obey() -> None:
+            with suppress(Unavailable):
+                self.settle()
+            self.consent.obey(said.address.speaker, said.text)
+
         if self._obeyed.add((said.address.channel, said.id), None):
-            self.errand(partial(self.consent.obey, said.address.speaker, said.text))
+            self.errand(obey)
         return True
 
-    def edited(self, said: Said, event_id: str | None) -> None:
+    def edited(self, said: Said, event_id: str | None = None) -> None:
         def work() -> None:
             message = self._message(said)
             edit = {key: message[key] for key in ("id", "channel", "text")}
@@ -119,12 +129,15 @@ class Desk:
         if self.options.consent and address.audience != ():
             self.errand(partial(self.consent.ask_owners, decision))
 
+    def apologise(self, address: Address) -> None:
+        self._errands.submit(self.platform.post, address, NOTICE).add_done_callback(_report)
+
     def errand(self, work: Callable[[], object]) -> None:
         """Runs `work` in the background, once all earlier events have been dealt with."""
         self._in_order.submit(lambda: self._errands.submit(work).add_done_callback(_report))
 
     def close(self) -> None:
-        self._in_order.submit(self._journal.flush).exception()
+        _report(self._in_order.submit(self._journal.flush))
         self._errands.shutdown()
         self._in_order.shutdown()
 
@@ -160,21 +173,34 @@ class Desk:
         }
 
     def _note(self, work: Callable[[], object]) -> None:
-        self._submit(work).add_done_callback(_report)
+        def then_flush() -> None:
+            work()
+            # A guard that hangs would otherwise cost a time-out for every event.
+            if time.monotonic() >= self._retry_at:
+                self._flush()
+
+        self._in_order.submit(then_flush).add_done_callback(_report)
 
     def _wait(self, work: Callable[[], T]) -> T:
-        try:
-            return self._submit(work).result(_PATIENCE_SECONDS)
-        except TimeoutError:
-            raise Unavailable("earlier events are still being recorded") from None
-
-    def _submit(self, work: Callable[[], T]) -> Future[T]:
         def then_flush() -> T:
             result = work()
-            self._journal.flush()
+            self._flush()
             return result
 
-        return self._in_order.submit(then_flush)
+        job = self._in_order.submit(then_flush)
+        try:
+            return job.result(_PATIENCE_SECONDS)
+        except TimeoutError:
+            job.cancel()
+            raise Unavailable("earlier events are still being recorded") from None
+
+    def _flush(self) -> None:
+        try:
+            self._journal.flush()
+        except Unavailable:
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            raise
+        self._retry_at = 0
 
 
 def _encodable(text: str) -> str:

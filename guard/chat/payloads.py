@@ -23,6 +23,8 @@ class Dialect:
     # the element with a new text.
     joined: Callable[[Json], str | None]
     rejoined: Callable[[Json, str], Json]
+    # Fields that an element is valid without.
+    optional_keys: frozenset[str]
 
 
 def unescaped(text: str) -> str:
@@ -65,14 +67,14 @@ def _rewritten(node: Any, dialect: Dialect, change: Callable[[str], str], is_roo
         return _LOST if node and not items else items
     if not isinstance(node, dict):
         return node
-    if (run := dialect.joined(node)) is not None:
+    if not is_root and (run := dialect.joined(node)) is not None:
         return _changed(node, run, change, lambda text: dialect.rejoined(node, text))
     fields = {
         key: value if key in dialect.inert_keys else _rewritten(value, dialect, change)
         for key, value in node.items()
     }
     kept = {key: value for key, value in fields.items() if value is not _LOST}
-    return kept if is_root or len(kept) == len(fields) else _LOST
+    return kept if is_root or fields.keys() - kept.keys() <= dialect.optional_keys else _LOST
 
 
 def _changed(node: Any, text: str, change: Callable[[str], str], rebuilt: Callable[[str], Any]) -> Any:

@@ -6,7 +6,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from guard.chat.desk import Desk
-from guard.chat.failures import NOTICE
 from guard.chat.values import Address
 from guard.errors import InvalidInput
 
@@ -30,7 +29,7 @@ class Scene:
     def apologise(self) -> None:
         if self.is_awaited:
             self.is_awaited = False
-            self.desk.errand(lambda: self.desk.platform.post(self.address, NOTICE))
+            self.desk.apologise(self.address)
 
 
 SCENE: ContextVar[Scene | None] = ContextVar("guard_scene", default=None)

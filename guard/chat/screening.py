@@ -30,7 +30,7 @@ def screen(texts: Sequence[str], check: Check, context: str = "") -> list[str]:
     left = [
         _mended(text, is_flagged, telling, check) for text, is_flagged in zip(texts, flagged, strict=False)
     ]
-    if not any(map(str.strip, left)) or check(_document([context, *left])).action != "allow":
+    if not any(map(str.strip, left)) or _still_tells([context, *left], check):
         raise Withheld(NOTICE)
     return left
 
@@ -61,6 +61,16 @@ def _flagged(lines: Sequence[str], decision: Decision) -> list[bool]:
         flagged.append(bool(line) and any(one.start < end and one.end > start for one in decision.findings))
         start = end + bool(line)
     return flagged
+
+
+def _still_tells(lines: Sequence[str], check: Check) -> bool:
+    """Taking something out brings its neighbours together, and they may now say something new."""
+    decision = check(_document(lines))
+    return decision.action == "block" or (decision.action == "redact" and not _is_in_context(lines, decision))
+
+
+def _is_in_context(lines: Sequence[str], decision: Decision) -> bool:
+    return bool(decision.findings) and all(one.end <= len(lines[0]) for one in decision.findings)
 
 
 def _mended(text: str, is_flagged: bool, telling: set[str], check: Check) -> str:

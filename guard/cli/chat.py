@@ -63,12 +63,22 @@ def open_assistant(
     from guard.server.settings import load_settings
 
     settings = load_settings(upstream=upstream, **ledger)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    handler = logging.StreamHandler()
+    handler.addFilter(_without_error_text)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[handler])
     # A local model needs no key, but the SDK insists on one.
     key = os.environ.get("OPENAI_API_KEY") or "none"
     llm = AsyncOpenAI(base_url=settings.upstream, api_key=key, timeout=_MODEL_SECONDS)
     with guard_for(settings) as guard, Client(guard, workspace=workspace) as client:
         yield Assistant(guard, llm, model, instructions or INSTRUCTIONS), client
+
+
+def _without_error_text(record: logging.LogRecord) -> bool:
+    """The SDKs log validation errors, which quote the message that failed."""
+    if record.exc_info and record.exc_info[0]:
+        record.msg, record.args = f"{record.exc_info[0].__name__} in {record.funcName}", None
+        record.exc_info = record.exc_text = None
+    return True
 
 
 def serve(app: "ASGIApp", host: str, port: int, path: str) -> None:

@@ -7,6 +7,7 @@ from guard.chat.payloads import Dialect, Json, unescaped, with_strings
 
 _TOKEN = re.compile(r"<([^<>]*+)>")
 _MENTION = re.compile(r"<@([\w-]{1,40})[|>]")
+_CHANNEL = re.compile(r"#[\w-]{1,40}")
 _ESCAPED_REFERENCE = re.compile(r"&lt;([@#][\w-]{1,40})&gt;")
 _COMMAND = re.compile(r"<!(?!date\^)([^<>]*+)>")
 _LOOSE_COMMAND = re.compile(r"<(?=!(?!date\^))")
@@ -59,7 +60,7 @@ def _read(token: str) -> str:
     target, _, label = token.partition("|")
     if target.startswith("!"):
         return _command(token[1:])
-    if target.startswith("#") and label:
+    if label and _CHANNEL.fullmatch(target):
         return f"#{label}"
     if target.startswith(("@", "#")):
         target = f"<{target}>"
@@ -71,7 +72,7 @@ def _command(command: str) -> str:
     name, _, label = command.partition("|")
     if name.startswith("date^"):
         # Its format string and link are shown too.
-        return " ".join(filter(None, [*name.split("^")[2:], label]))
+        return " ".join(part for part in [*name.split("^")[1:], label] if part and not part.isdecimal())
     return "@" + (label.removeprefix("@") or name)
 
 
@@ -113,4 +114,5 @@ def _rejoined(node: Json, text: str) -> Json:
     return node | {"elements": elements}
 
 
-DIALECT = Dialect(frozenset(_INERT.split()), plain, marked, _joined, _rejoined)
+_OPTIONAL = frozenset({"accessory", "fallback", "footer", "pretext", "title_link"})
+DIALECT = Dialect(frozenset(_INERT.split()), plain, marked, _joined, _rejoined, _OPTIONAL)

@@ -43,13 +43,13 @@ class Stream:
         raw, self._pending = self._pending[:end], self._pending[end:]
         plain, left = markup.plain(raw), ""
         try:
-            left = outbound.desk.screen([plain], address, self._sent[-_CONTEXT:])[0]
+            left = outbound.desk.screen([plain], address, self._sent)[0]
         except Withheld as notice:
             self._notice = str(notice)
         if left != plain:
             raw = markup.marked(left) + (raw[len(raw.rstrip()) :] if left else "")
             self._notice = self._notice or NOTICE
-        self._sent += markup.plain(raw)
+        self._sent = (self._sent + markup.plain(raw))[-_CONTEXT:]
         if is_last and self._notice and not self._sent.strip():
             return self._notice
         # A sentence too long to wait for may have been cut inside `<!here>` or `@here`.

@@ -75,8 +75,7 @@ def take(activity: Json, address: Address, desk: Desk, directory: TeamsDirectory
     elif kind in ("message", "messageUpdate") and (text := text_of(activity, directory)):
         said = Said(activity["id"], address, text)
         if kind == "messageUpdate":
-            stamp = activity.get("timestamp")
-            desk.edited(said, stamp and f"edit:{address.channel}:{said.id}:{stamp}")
+            desk.edited(said)
         elif directory.conversations[address.channel].partner and desk.obeys(said):
             return True
         else:

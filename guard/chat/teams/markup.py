@@ -64,7 +64,7 @@ def _read(tag: re.Match[str]) -> str:
 
 def _joined(node: Json) -> str | None:
     """Runs of one sentence, or a fact with its title."""
-    if node.keys() == {"title", "value"} and all(isinstance(one, str) for one in node.values()):
+    if node.keys() == {"title", "value"} and all(isinstance(one, str) and one for one in node.values()):
         return plain(f"{node['title']}: {node['value']}")
     runs = node.get("inlines") if node.get("type") == "RichTextBlock" else None
     if not isinstance(runs, list):
@@ -82,4 +82,5 @@ def _rejoined(node: Json, text: str) -> Json:
     return {"title": node["title"] if text.startswith(lead) else "", "value": marked(text.removeprefix(lead))}
 
 
-DIALECT = Dialect(frozenset(_INERT.split()), plain, marked, _joined, _rejoined)
+_OPTIONAL = frozenset({"actions", "altText", "fallbackText", "selectAction", "speak"})
+DIALECT = Dialect(frozenset(_INERT.split()), plain, marked, _joined, _rejoined, _OPTIONAL)

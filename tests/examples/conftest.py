@@ -1,0 +1,3 @@
+from tests.chat.fixtures import model, slack, stand_ins, teams
+
+__all__ = ["model", "slack", "stand_ins", "teams"]
