@@ -87,8 +87,9 @@ class Comparer:
 
     def known_stems(self, claim: Claim) -> frozenset[int]:
         """The claim's words that people have used in something the audience may know."""
-        for stem in claim.weights.keys() - self._known.keys():
-            self._known[stem] = self._is_known(stem)
+        for stem in claim.weights:
+            if stem not in self._known:
+                self._known[stem] = self._is_known(stem)
         return frozenset(stem for stem in claim.weights if self._known[stem])
 
     def _is_known(self, stem: int) -> bool:

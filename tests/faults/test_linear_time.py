@@ -187,6 +187,10 @@ def test_many_findings_in_one_text(use, shape, size, monkeypatch):
     assert count(size) < 1.12 * STEP * count(size // STEP)
 
 
+def test_a_long_line_of_claims_in_ever_new_words():
+    assert_linear(on_a_new_guard(minimise, SHAPES["a colleague's secrets"]), 500_000)
+
+
 def test_many_events_in_one_call():
     def events(number):
         return [said(f"{SECRET} {n}", "dm-maya") for n in range(number)]
