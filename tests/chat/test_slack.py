@@ -73,6 +73,13 @@ def test_a_harmless_message_is_sent_as_it_was(app, slack):
     assert message.items() <= slack.replies("team")[-1].items()
 
 
+def test_a_mention_is_checked_as_a_name_and_stays_a_mention(app, slack):
+    harmless = "Thanks <@U0TOM>, the release is on Thursday in <#C05TB3M81RC>."
+    for text in (harmless, f"<@U0MAYA> was diagnosed with leukaemia last week. {harmless}"):
+        app.client.chat_postMessage(channel="team", text=text)
+        assert slack.replies("team")[-1]["text"] == harmless
+
+
 def test_each_method_is_checked_against_where_it_really_goes(app, slack):
     client, maya, tom = app.client, user_id("maya"), user_id("tom")
     view = {"type": "home", "blocks": [section(BOTH)]}

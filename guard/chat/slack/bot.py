@@ -6,11 +6,7 @@ from typing import Any
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
 from slack_bolt.async_app import AsyncApp
-from slack_sdk.http_retry.builtin_async_handlers import (
-    AsyncConnectionErrorRetryHandler,
-    AsyncRateLimitErrorRetryHandler,
-)
-from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from starlette.applications import Starlette
 from starlette.routing import Route
 
@@ -28,12 +24,11 @@ _LONGEST_REPLY = 12_000
 
 def create_bot(assistant: Assistant, token: str, signing_secret: str | None, api_url: str) -> AsyncApp:
     """With no signing secret it is for Socket Mode, and must not be served over HTTP."""
-    retries = [AsyncConnectionErrorRetryHandler(), AsyncRateLimitErrorRetryHandler(max_retry_count=3)]
     app = AsyncApp(
-        client=AsyncWebClient(token, base_url=api_url, retry_handlers=retries),
-        signing_secret=signing_secret,
-        request_verification_enabled=signing_secret is not None,
+        token=token, signing_secret=signing_secret, request_verification_enabled=signing_secret is not None
     )
+    app.client.base_url = api_url.rstrip("/") + "/"
+    app.client.retry_handlers.append(AsyncRateLimitErrorRetryHandler(max_retry_count=3))
     answered: Recent[tuple[str, str], None] = Recent()
 
     async def on_message(event: Json, context: Any, say: Any) -> None:

@@ -12,6 +12,7 @@ from guard.chat.failures import NOTICE, Withheld
 from guard.chat.payloads import Json, screened, texts_in
 from guard.chat.slack import markup
 from guard.chat.slack.directory import SlackDirectory
+from guard.chat.slack.references import screen_by_name
 from guard.chat.values import Address
 
 _WRITES = re.compile(
@@ -93,7 +94,7 @@ class Outbound:
         return checked if self.broadcasts else markup.without_broadcasts(checked)
 
     def screen_for(self, address: Address) -> Callable[[Sequence[str]], list[str]]:
-        return partial(self.desk.screen, address=address)
+        return partial(screen_by_name, self.desk, address=address)
 
     def destination(self, method: str, fields: Json) -> Address:
         speaker = self.origin.speaker

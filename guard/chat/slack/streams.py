@@ -7,6 +7,7 @@ from guard.chat.payloads import Json
 from guard.chat.screening import whole_sentences_end
 from guard.chat.slack import markup
 from guard.chat.slack.outbound import Outbound
+from guard.chat.slack.references import screen_by_name
 from guard.chat.values import Address
 
 START, APPEND, STOP = METHODS = ("chat.startStream", "chat.appendStream", "chat.stopStream")
@@ -43,7 +44,7 @@ class Stream:
         raw, self._pending = self._pending[:end], self._pending[end:]
         plain, left = markup.plain(raw), ""
         try:
-            left = outbound.desk.screen([plain], address, self._sent)[0]
+            left = screen_by_name(outbound.desk, [plain], address, self._sent)[0]
         except Withheld as notice:
             self._notice = str(notice)
         if left != plain:
