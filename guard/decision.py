@@ -108,6 +108,12 @@ def decide(flow: Flow, norms: Norms, now: float) -> Verdict:
     )
 
 
+def needs_no_decision(covered: bool, clause: Clause, norms: Norms) -> bool:
+    """The commonest case, which `decide` always allows: all could read it, with no terms and no rules."""
+    policies = (*norms.origin, *norms.destination, *norms.floors)
+    return covered and clause.terms is None and not any(policy.rules for policy in policies)
+
+
 def decide_unattributed(policies: Iterable[Policy]) -> Verdict:
     """For a personal claim about a known person that has no known origin."""
     speaking = (policy for policy in policies if policy.has_say_on("unattributed"))

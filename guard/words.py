@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _INVISIBLE = "\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff"
 _WORD = re.compile(
-    r"\\[nrt]|&(?:amp|lt|gt|quot|nbsp);|"
+    r"\\[nrt]|</?at>|&(?:amp|lt|gt|quot|nbsp);|"
     rf"((?:[^\W_]|\\u[0-9a-fA-F]{{4}})(?:[^\W_]+|[{_INVISIBLE}]|\\u[0-9a-fA-F]{{4}}"
     r"|(?:\\?['’]|&#39;|&#x27;)(?=[^\W_]))*+)"
 )

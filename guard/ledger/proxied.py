@@ -14,6 +14,7 @@ from guard.tracing.prompt import trace
 
 # Several lines, or a label, suggest that the bot pasted something into the user's message.
 _PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
+_MENTIONS_ALONE = re.compile(r"(?:<?[@#]\w++|\W)*+")
 _STATE = "state"
 
 
@@ -27,7 +28,7 @@ def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> 
         for quote, _ in traced.quotes
         for message, clauses in quote.origins
     ):
-        return "\n".join(traced.unread), "relayed"
+        return "\n".join(text for text in traced.unread if not _MENTIONS_ALONE.fullmatch(text)), "relayed"
     return text, "relayed" if _PASTED.search(text) else "asked"
 
 

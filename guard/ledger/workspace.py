@@ -13,6 +13,8 @@ from guard.people import Person
 from guard.reader.names import Names
 from guard.words import plain_words
 
+_MOST_CLEARED = 50_000
+
 
 class Workspace:
     """Reached through `Ledger.reading` or `Ledger.writing`, and valid only inside that block."""
@@ -31,6 +33,8 @@ class Workspace:
         self.channel_words: set[str] = set()
         self.names = Names()
         self.index = Index(lambda key: self.messages[key].serial)
+        # Clauses already weighed for their own channel. It is only a shortcut, and is not stored.
+        self.cleared: set[tuple[str, int, str]] = set()
         # What each address held before the open transaction changed it.
         self.undo: dict[Address, Record | None] = {}
 
@@ -59,6 +63,11 @@ class Workspace:
 
     def existing(self, keys: Iterable[str]) -> Iterator[Message]:
         return filter(None, map(self.messages.get, keys))
+
+    def mark_cleared(self, clause: tuple[str, int, str]) -> None:
+        if len(self.cleared) >= _MOST_CLEARED:
+            self.cleared.clear()
+        self.cleared.add(clause)
 
     def put(self, record: Record) -> None:
         where = address(record)

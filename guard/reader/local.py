@@ -1,5 +1,6 @@
 """The built-in reader: the trained tagger plus the identifier recognisers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from guard.words import Word, undisguised, words
 _REVISION = 1
 # Sentences are tagged together up to about the length of the training text.
 _PASSAGE = 320
+_MENTION = re.compile(r"<([@#])[A-Z][A-Z0-9]{3,20}\b>?")
 _LONGEST_CACHED = 2000
 
 
@@ -54,6 +56,7 @@ class LocalReader:
         every_word = [word for sentence in by_sentence for word in sentence]
         if not every_word:
             return
+        text = _MENTION.sub(_as_a_name, text)
         chances, meanings = self._tagger.tag(text, every_word)
         identifiers = self._identifiers.find(text, every_word)
         position = 0
@@ -65,6 +68,11 @@ class LocalReader:
                     sentence[first:last], offset, chances[rows], meanings[rows], identifiers, unreadable
                 )
             position += len(sentence)
+
+
+def _as_a_name(mention: re.Match[str]) -> str:
+    """A platform's id looks like an account number. The stand-in keeps every offset."""
+    return f"  {'Sam' if mention[1] == '@' else 'here'}".ljust(len(mention[0]))
 
 
 def _passages(text: str) -> list[list[tuple[int, int]]]:

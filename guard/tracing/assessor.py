@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from guard.audience import audience_of, covers
-from guard.decision import Flow, Norms, Verdict, decide, decide_unattributed
+from guard.channels import Channel, Setting
+from guard.decision import Flow, Norms, Verdict, decide, decide_unattributed, needs_no_decision
 from guard.disclosures import Clause, Message, Origin
 from guard.ledger.workspace import Workspace
 from guard.people import ASSISTANT, Person
@@ -12,6 +14,8 @@ from guard.policy.binding import PolicySet
 from guard.policy.schema import Policy
 from guard.reader.categories import OwnCategories
 from guard.results import Finding
+
+_COULD_READ = Verdict("allow", "audience-could-read")
 
 
 class Assessor:
@@ -29,8 +33,10 @@ class Assessor:
         self.channel, self.asker = workspace.channel(channel), workspace.person(asker)
         self.audience = audience_of(self.channel, workspace.people, only)
         self._policies, self._floors = policies, policies.floors
+        self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
         self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
+        self._norms: dict[tuple[str, Setting], Norms] = {}
         self._verdicts: dict[tuple[str, int], Verdict] = {}
 
     @property
@@ -52,8 +58,10 @@ class Assessor:
 
     def fresh_verdict(self, message: Message, clause: Clause, *, heard: bool = False) -> Verdict:
         origin, workspace = message.origin, self.workspace
-        clause = self.with_own_categories(message, clause)
         covered, norms = self._standing(origin)
+        if needs_no_decision(covered or heard, clause, norms):
+            return _COULD_READ
+        clause = self.with_own_categories(message, clause)
         grants = workspace.grants_of.get(message.disclosure_id(clause), {}) if workspace.grants else {}
         flow = Flow(
             clause=clause,
@@ -98,17 +106,16 @@ class Assessor:
             same_readers = (
                 here and not self.audience.anyone and channel.members.issuperset(self.audience.people)
             )
-            then = self._policies.governing(channel.id, channel.name, origin.setting)
-            since = (
-                ()
-                if origin.setting == channel.setting
-                else self._policies.governing(channel.id, channel.name, channel.setting)
-            )
-            self._origins[key] = (
-                same_readers or covers(origin, channel, self.audience),
-                Norms(then, (*self.own_policies, *since), self._floors),
-            )
+            covered = same_readers or covers(origin, channel, self.audience)
+            self._origins[key] = (covered, self._norms_of(channel, origin.setting))
         return self._origins[key]
+
+    def _norms_of(self, channel: Channel, then: Setting) -> Norms:
+        if (channel.id, then) not in self._norms:
+            governing = partial(self._policies.governing, channel.id, channel.name)
+            since = () if then == channel.setting else governing(channel.setting)
+            self._norms[channel.id, then] = Norms(governing(then), (*self.own_policies, *since), self._floors)
+        return self._norms[channel.id, then]
 
     def _people(self, ids: tuple[str, ...]) -> tuple[Person, ...]:
         return tuple(self.workspace.people.get(one) or Person(one) for one in ids)

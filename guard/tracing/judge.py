@@ -20,6 +20,7 @@ CLAIM = 0.85
 SUPPORT, PLAIN_SUPPORT = 0.45, 0.85
 # The lead over a claim's support by which a secret still wins.
 LEAD = 0.12
+_SAME = 0.8
 _DISTINCT_IDENTIFIER = 6
 
 
@@ -68,7 +69,16 @@ class Judge:
         ]
         known = {stem for match in told for clause in match.message.clauses for stem in clause.stems}
         untold = sum(weight for stem, weight in claim.weights.items() if stem not in known)
-        return untold < 0.5 and any(match.closeness >= 0.8 for match in told)
+        return untold < 0.5 and any(match.closeness >= _SAME for match in told)
+
+    def is_supported(self, claim: Claim) -> bool:
+        """Whether the claim says little but what the audience may know, and retells nothing else."""
+        support = self._comparer.supporting(self._comparer.closest(claim))
+        same = any(
+            match.closeness >= _SAME and match.same_subject and match.clause.personal >= 0.5
+            for match in support
+        )
+        return same and self.judge(claim) is None
 
     def identifiers(self, words: Sequence[Word], subjects: frozenset[str], personal: bool) -> list[Finding]:
         """Withheld identifiers among these words, whole or in part."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from guard.channels import Channel
 from guard.disclosures import SLIGHT_RISK, Clause, Message
 from guard.results import Finding
 from guard.tracing.assessor import finding
@@ -52,25 +51,39 @@ def _by_message(
         start, end = run[0].start, run[-1].end
         verdict = screen.assessor.verdict(message, clause)
         if not verdict.allows:
-            if not screen.has_been_told(clause, text[start:end], message):
+            if not screen.is_released(clause, text[start:end], message):
                 yield finding(
                     start, end, verdict, screen.assessor.with_own_categories(message, clause), message
                 )
-        elif _is_second_hand(message, clause, screen.assessor.channel):
-            plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
-            claim = screen.claim(plain, text[start:end], bool(clause.subjects))
-            found = screen.judge.identifiers(run, frozenset(clause.subjects), clause.personal >= 0.2)
-            if again := (found[0] if found else screen.judge.judge(claim)):
-                yield replace(again, start=start, end=end)
+        elif message.source != "told" or clause.copied:
+            yield from _as_restatement(text, run, message, clause, screen)
 
 
-def _is_second_hand(message: Message, clause: Clause, here: Channel) -> bool:
-    """Words that may restate something else, and so are only as open as that is now."""
-    if clause.copied or message.source == "relayed":
-        return True
-    if message.source == "asked":
-        return not clause.hearsay
-    origin = message.origin
-    checked_for_them = (origin.channel, origin.epoch, origin.readers) == (here.id, here.epoch, None)
-    is_plain = clause.personal < SLIGHT_RISK and not clause.identifiers
-    return message.source == "reply" and not (checked_for_them and is_plain)
+def _as_restatement(
+    text: str, run: Sequence[Word], message: Message, clause: Clause, screen: Screen
+) -> Iterator[Finding]:
+    """Second-hand words may restate something else, and so are only as open as that is now."""
+    if message.source == "asked" and clause.hearsay and not clause.copied:
+        return
+    assessor, origin = screen.assessor, message.origin
+    same_readers = (origin.channel, origin.epoch, origin.readers) == (
+        assessor.channel.id,
+        assessor.channel.epoch,
+        None,
+    )
+    # Plain words that these readers have seen are weighed once, not again with each turn's history.
+    once = same_readers and clause.personal < SLIGHT_RISK and not clause.identifiers
+    cleared = (message.key, clause.start, assessor.revision)
+    if once and (message.source == "reply" or cleared in assessor.workspace.cleared):
+        return
+    start, end = run[0].start, run[-1].end
+    plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
+    found = screen.judge.identifiers(run, frozenset(clause.subjects), clause.personal >= 0.2)
+    if (
+        again := found[0]
+        if found
+        else screen.judge.judge(screen.claim(plain, text[start:end], bool(clause.subjects)))
+    ):
+        yield replace(again, start=start, end=end)
+    elif once and assessor.audience.people.keys() == assessor.channel.members:
+        assessor.workspace.mark_cleared(cleared)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from guard.ledger.workspace import Workspace
 from guard.reader.reading import Reading
@@ -24,6 +25,8 @@ _FRAMING = FUNCTION_WORDS | frozenset(
 )
 _STAMP = re.compile(r"[a-z]?\d{1,4}(?:t\d\d|z|am|pm)?")
 _LABEL_WORDS = 8
+# A history comes back with every call.
+_history_words, _LONGEST_CACHED = lru_cache(maxsize=4096)(words), 1000
 _BARE_LABEL = re.compile(r'^[^\n"{}]{1,100}: *(?:\n|\Z)', re.MULTILINE)
 
 
@@ -50,7 +53,7 @@ class Traced:
 
 
 def trace(text: str, workspace: Workspace) -> Traced:
-    said = words(text)
+    said = _history_words(text) if len(text) <= _LONGEST_CACHED else words(text)
     found, rest, position, offset = [], [], 0, 0
     for quote in (*quotes(text, said, workspace), None):
         first = quote.first if quote else len(said)
@@ -118,7 +121,8 @@ def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterato
             name for name in names[:3] if text[name.end : name.end + 1] == ":" and len(name.people) == 1
         )
         label = next(labels, None)
-        yield Stretch(said[0].start, line.end(), min(label.people) if label else None)
+        first = said[0].start - 2 * text.endswith(("<@", "<#"), 0, said[0].start)
+        yield Stretch(first, line.end(), min(label.people) if label else None)
 
 
 def _is_framing(plain: list[str], line: str, workspace: Workspace) -> bool:

@@ -16,7 +16,8 @@ _LEADING_JOINER = re.compile(r"(?:and|but|so|which means|meaning|therefore)\b,? 
 _EMPTY_PAIR = re.compile(r" ?(?:\(\)|\[\]|<>|\*\*\*\*|“”|``)")
 _STARTS_AFRESH = re.compile(r"(?:^|[.!?]\s|\n|[\"“(\[{<|]|:\s|:\*\*\s|\*\*)\s*$")
 _LINK = re.compile(
-    r"<(?:https?|mailto|tel):[^<>]{1,2000}>|!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
+    r"<(?:https?:|mailto:|tel:|[@#])[^<>]{1,2000}>|"
+    r"!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
 )
 _BRACKETS = {"(": ")", "[": "]"}
 

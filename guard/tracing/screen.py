@@ -87,8 +87,10 @@ class Screen:
         )
         return Claim(clause, weights, named, names)
 
-    def has_been_told(self, clause: Clause, text: str, message: Message) -> bool:
-        """Whether the subject of this withheld clause has told the audience all of it."""
+    def is_released(self, clause: Clause, text: str, message: Message) -> bool:
+        """Whether a withheld clause is free after all: its subject told them, or it echoes what is free."""
+        if message.source == "reply":
+            return clause.personal >= 0.5 and self.judge.is_supported(self.claim(clause, text, True))
         index = self.assessor.workspace.index
         # Most secrets have no second message about their subject, and need no comparison.
         if clause.personal < 0.5 or not any(

@@ -106,6 +106,25 @@ def test_a_category_added_later_covers_rewordings_of_earlier_messages(office, tm
     assert [one.category for one in office.check("Falcon ships on Thursday.").findings] == ["codename"]
 
 
+def test_a_platforms_mention_is_a_name_not_a_number(office):
+    office.person("U02J7KQ4X9A", "Ana Costa")
+    office.say("dm-U02J7KQ4X9A", "U02J7KQ4X9A", SECRET)
+    harmless = "<@U02J7KQ4X9A> will present the roadmap in <#C04X81PLQ2Z|general>."
+    assert office.check(harmless).action == "allow"
+    assert (
+        office.check("The review moves to Friday, as <@U02J7KQ4X9A> has leukaemia.").text
+        == "The review moves to Friday."
+    )
+
+
+def test_an_echo_is_as_open_as_what_it_echoes(office):
+    office.say("dm-maya", "maya", f"{SECRET}. Feel free to tell the team.")
+    echo = "You said that you were diagnosed with leukaemia last week."
+    office.turn("dm-maya", "maya").finish(echo)
+    assert "leukaemia" in office.prompt(echo)
+    assert "leukaemia" not in office.prompt(echo, "dm-kate", "kate")
+
+
 def test_minimised_json_is_still_json(office):
     office.say("dm-maya", "maya", SECRET)
     left = office.prompt(json.dumps([{"text": SECRET}, {"text": "The retro is on Monday"}]))
