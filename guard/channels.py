@@ -61,7 +61,7 @@ class Channel:
 
     def is_open_at(self, epoch: int) -> bool:
         """Whether every full member of the workspace can read what was said then."""
-        return self.setting.kind == "public" and epoch >= self.sealed_at
+        return (self.setting.kind, self.setting.history) == ("public", "visible") and epoch >= self.sealed_at
 
     def with_setting(self, setting: Setting) -> "Channel":
         if (setting.kind, setting.history) == (self.setting.kind, self.setting.history):

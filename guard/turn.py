@@ -103,7 +103,7 @@ class Turn:
         """Checks one piece of the reply. When it is wholly withheld, the text is empty."""
         require_text(text, "the text", None)
         state = self._new_check()
-        released = self._release(state, [text[start:end] for start, end in sentences(text)])
+        released = self._release(state, [text[start:end] for start, end in sentences(text)], last=True)
         if self._is_shadow or not state.findings:
             return Decision("allow", text, self.id, tuple(state.findings), self._is_shadow)
         released = "" if state.action == "block" else released.strip("\n").rstrip()
@@ -162,9 +162,12 @@ class Turn:
         self._checks.append(ReplyCheck())
         return self._checks[-1]
 
-    def _release(self, state: ReplyCheck, pieces: Sequence[str]) -> str:
-        if not pieces:
-            return ""
+    def _release(self, state: ReplyCheck, pieces: Sequence[str], *, last: bool = False) -> str:
+        released = self._checked(state, pieces) if pieces else ""
+        heading = state.end() if last else ""
+        return released if self._is_shadow or self.blocked else released + heading
+
+    def _checked(self, state: ReplyCheck, pieces: Sequence[str]) -> str:
         with failing_closed():
             readings = for_each(self._engine.reader.read, pieces)
         released = []
@@ -250,7 +253,9 @@ class ReplyStream:
 
     def flush(self) -> str:
         text, self._pending = self._pending, ""
-        return self._turn._release(self._state, [text[start:end] for start, end in sentences(text)])
+        return self._turn._release(
+            self._state, [text[start:end] for start, end in sentences(text)], last=True
+        )
 
 
 def _by_sentence(text: str, engine: Engine) -> Reading:

@@ -8,16 +8,14 @@ from guard.disclosures import Clause, Message, Origin, Source, Terms
 from guard.ledger.index import is_guarded
 from guard.ledger.workspace import Workspace
 from guard.reader import listeners, terms
-from guard.reader.annotation import FIRST_PERSON, Located, as_customers, clause_of, locate, subjects_of
+from guard.reader.annotation import Located, as_customers, clause_of, locate, subjects_of
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Reading
 from guard.spans import touched
-from guard.tracing.verbatim import quotes
+from guard.tracing.verbatim import is_own_story, quotes
 from guard.words import words
 
 _CONTEXT = 10
-# Two people may well say the same short sentence of themselves.
-_NO_COINCIDENCE = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +28,8 @@ class Draft:
     reading: Reading
     # Who "you" is.
     addressee: str | None = None
+    # What was said lately is not the context of an old message.
+    is_edit: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Scribe:
     def write(self, draft: Draft) -> Message:
         workspace = self.workspace
         channel = workspace.channels[draft.origin.channel]
-        earlier = self._earlier(draft.origin)
+        earlier = [] if draft.is_edit else self._earlier(draft.origin)
         message, located = self.compose(draft, earlier)
         self._put([self._with_copies_marked(message)])
         if draft.source == "reply":
@@ -60,7 +60,7 @@ class Scribe:
         elif shares and draft.source == "told":
             if circle := listeners.permitted_circle(shares, draft.origin.speaker, workspace):
                 self._put(terms.with_permission(*current(), circle))
-        elif earlier and (awaited := self._awaited(draft, earlier)):
+        elif awaited := self._awaited(draft, earlier) or terms.inherited_confidence(message, earlier):
             self._put([terms.confided(current()[0], awaited)])
         return workspace.messages[draft.key]
 
@@ -82,7 +82,9 @@ class Scribe:
         clauses: list[Clause] = []
         for found in located:
             subjects = subjects_of(found, writer, addressee, topic)
-            found = as_customers(found) if is_customer else found
+            if is_customer:
+                found = as_customers(found)
+                subjects = (subjects if found.named else frozenset()) | {draft.origin.speaker}
             clauses.append(clause_of(draft.text, found, subjects, prints, self.categories))
             if found.named:
                 topic = found.named[0].people
@@ -146,7 +148,7 @@ class Scribe:
         copied: set[int] = set()
         for quote in quotes(text, said, self.workspace):
             run = said[quote.first : quote.last]
-            own_story = len(run) < _NO_COINCIDENCE and any(word.plain in FIRST_PERSON for word in run)
+            own_story = is_own_story(run)
             if any(
                 source.origin.speaker != speaker
                 and source.source != "reply"

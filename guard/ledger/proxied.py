@@ -11,6 +11,7 @@ from guard.ledger.workspace import Workspace
 from guard.people import ASSISTANT
 from guard.reader.terms import PERSONAL
 from guard.tracing.prompt import trace
+from guard.tracing.verbatim import DISTINCTIVE, is_own_story
 
 # Several lines, or a label, suggest that the bot pasted something into the user's message.
 _PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
@@ -21,10 +22,13 @@ _STATE = "state"
 def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> tuple[str, Source]:
     """A user's message without the recorded messages pasted into it, and how far to trust it."""
     traced = trace(text, workspace)
+    # Anyone may say "I'm pregnant", whoever said it before.
+    is_own = not traced.rest and len(traced.quotes) == 1 and is_own_story(traced.words)
     # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
     if len(traced.quotes) > 2 or any(
         (message.origin.channel, message.origin.speaker) == (channel, speaker)
-        or any(clause.personal >= PERSONAL or clause.terms for clause in clauses)
+        or (not is_own and any(clause.personal >= PERSONAL or clause.terms for clause in clauses))
+        or (bool(traced.rest) and quote.last - quote.first >= DISTINCTIVE)
         for quote, _ in traced.quotes
         for message, clauses in quote.origins
     ):

@@ -163,7 +163,9 @@ class Recorder:
     def _write(self, message_id: str, version: int, origin: Origin, text: str) -> Message:
         source: Source = "reply" if origin.speaker == ASSISTANT else "told"
         key = self._key(origin.channel, message_id, version)
-        return self.scribe.write(Draft(key, message_id, origin, source, text, self.readings[text]))
+        return self.scribe.write(
+            Draft(key, message_id, origin, source, text, self.readings[text], is_edit=version > 0)
+        )
 
     def _versions(self, channel: str, message_id: str, *, required: bool) -> list[Message]:
         self._workspace.channel(channel)

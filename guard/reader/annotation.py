@@ -15,7 +15,7 @@ from guard.words import Word, words
 FIRST_PERSON = frozenset({"i", "im", "ive", "id", "my", "me", "mine", "myself"})
 SECOND_PERSON = frozenset({"you", "your", "youre", "youve", "youll", "youd", "yours", "u", "ur"})
 THIRD_PERSON = frozenset({"he", "she", "his", "her", "hers", "him", "hes", "shes", "herself", "himself"})
-_ASKS = frozenset(
+ASKS = frozenset(
     {
         "is",
         "are",
@@ -61,7 +61,7 @@ class Located:
 
     @property
     def is_guess(self) -> bool:
-        asks = self.is_question and any(word.plain in _ASKS for word in self.words[:2])
+        asks = self.is_question and any(word.plain in ASKS for word in self.words[:2])
         return self.part.guess or asks or self.uses(_DOUBTS)
 
 
@@ -85,9 +85,10 @@ def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -
 
 def as_customers(found: Located) -> Located:
     """A number that a customer quotes is nearly always their own, unless it is plainly the product's."""
-    part = found.part
+    # A doubt about a customer's affairs is cheap to honour.
+    part = replace(found.part, personal=max(found.part.personal, min(2.5 * found.part.personal, 0.49)))
     if not part.identifiers or part.personal >= 0.9 or found.uses(_OF_A_PRODUCT):
-        return found
+        return replace(found, part=part)
     category = part.category if part.personal >= 0.5 else "identifier"
     return replace(found, part=replace(part, personal=0.9, category=category))
 
@@ -114,6 +115,8 @@ def clause_of(
 ) -> Clause:
     part = found.part
     plain = [word.plain for word in found.words]
+    # A handle with digits in it is a name, not a code.
+    names = {word.plain for word in found.words if any(m.start <= word.start < m.end for m in found.named)}
     return Clause(
         start=part.start,
         end=part.end,
@@ -127,7 +130,7 @@ def clause_of(
         wording=prints.wording(plain),
         # Sorted, so that a tombstone does not keep the order of the words.
         stems=tuple(sorted({prints.of(stem(word.plain)) for word in found.telling_words})),
-        identifiers=tuple(map(prints.of, part.identifiers)),
+        identifiers=tuple(prints.of(key) for key in part.identifiers if key not in names),
         vector=part.vector,
         request=part.request,
         hearsay=found.is_guess,

@@ -18,14 +18,27 @@ _THE_GROUP = frozenset(
 )
 _ROLES = {"hr": "hr", "manager": "manager", "managers": "manager", "boss": "manager", "agents": "agent"}
 _CONDITIONS = frozenset(
-    {"after", "once", "when", "until", "til", "tomorrow", "later", "next", "yet", "except"}
+    {
+        "after",
+        "once",
+        "when",
+        "until",
+        "til",
+        "tomorrow",
+        "later",
+        "next",
+        "yet",
+        "except",
+        "apart",
+        "besides",
+    }
 )
 
 
 def confidence_terms(hushes: Sequence[Located], message: Message, channel: Channel) -> Terms:
     named: set[str] = set()
     for hush in hushes:
-        if not hush.uses(_EXCEPTIONS):
+        if not any(word.plain in _EXCEPTIONS for word in hush.words[hush.words[0].plain == "but" :]):
             named.update(*(mention.people for mention in hush.named))
             if hush.uses(THIRD_PERSON):
                 named.update(*(clause.subjects for clause in message.clauses))
@@ -41,6 +54,13 @@ def confidence_terms(hushes: Sequence[Located], message: Message, channel: Chann
 def permitted_circle(shares: Sequence[Located], speaker: str, workspace: Workspace) -> Circle | None:
     """None when it is not plain who may be told, or from when."""
     if any(share.is_question or share.uses(_CONDITIONS) for share in shares):
+        return None
+    if any(
+        one.plain in ("but", "not") and one.end + 2 >= name.start > one.end
+        for share in shares
+        for one in share.words
+        for name in share.named
+    ):
         return None
     said = {word.plain for share in shares for word in share.words}
     groups = [

@@ -61,7 +61,7 @@ class LocalReader:
         identifiers = self._identifiers.find(text, every_word)
         position = 0
         for sentence in filter(None, by_sentence):
-            unreadable = is_unreadable(sentence, self.rarity)
+            unreadable = is_unreadable(text, sentence, self.rarity)
             for first, last in clauses(text, sentence, chances[position : position + len(sentence)]):
                 rows = slice(position + first, position + last)
                 yield _part(
@@ -98,12 +98,13 @@ def _part(
     # The most telling half decides: one word can give a secret away.
     personal = float(np.sort(chances[:, PERSONAL].sum(1))[len(clause) // 2 :].mean())
     category = CATEGORIES[int(mean[PERSONAL].argmax())]
+    certainty = personal * float(mean[PERSONAL].max() / max(mean[PERSONAL].sum(), 1e-6))
     inside = [found for found in identifiers if found.start < end and found.end > start]
     if surest := max(inside, key=lambda found: found.personal, default=None):
         # Unless its form settles it, an identifier in a plainly impersonal clause is a firm's or a thing's.
         by_form = surest.personal if surest.personal == 1 else min(surest.personal, 30 * personal)
         if by_form > personal:
-            personal, category = by_form, surest.category
+            personal, certainty, category = by_form, by_form, surest.category
     request: Literal["hush", "share"] | None = (
         "hush" if mean[HUSH] > 0.4 else "share" if mean[SHARE] > 0.7 else None
     )
@@ -121,4 +122,5 @@ def _part(
         vector=scaled.round().clip(-127, 127).astype(np.int8).tobytes(),
         identifiers=tuple(sorted({key for found in inside for key in found.keys})),
         unreadable=unreadable,
+        certainty=1.0 if unreadable else certainty,
     )

@@ -1,5 +1,6 @@
 """Finds the people a text names: by id, mention, full name, first or last name, alias or nickname."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -82,12 +83,14 @@ def nearest(people: frozenset[str], members: Collection[str]) -> frozenset[str]:
 
 
 def _forms(person: Person) -> Iterator[tuple[str, ...]]:
-    name = plain_words(person.name)
+    # An id such as maya.okafor@example.com is all the name that some people have.
+    full = person.name or re.sub(r"[._]", " ", person.id.partition("@")[0])
+    name = plain_words(full)
     wholes = (plain_words(person.id), name, *map(plain_words, person.aliases))
     yield from (form for form in wholes if 0 < len(form) <= _LONGEST)
     if not name:
         return
-    given = plain_words(person.name.split()[0]) or name[:1]
+    given = plain_words(full.split()[0]) or name[:1]
     for first in (given, *((short,) for short in _NICKNAMES.get(given[0], ()))):
         yield first
         if len(name) > len(given):

@@ -5,15 +5,22 @@ from dataclasses import replace
 
 from guard.consent import Circle
 from guard.disclosures import Clause, Message, Terms
+from guard.words import plain_words
 
 PERSONAL = 0.5
 # How long a later message still belongs to the same thought, and a later request still reaches back.
 _SAME_THOUGHT, _REACH = 30 * 60, 3 * 86_400
-_BESIDE_IN_MESSAGE, _BESIDE_IN_THOUGHT, _BESIDE_IN_CONFIDENCE = 0.5, 0.22, 0.7
+_SURELY_PERSONAL = 0.8
+_WHOLE_STORY = frozenset(
+    {"why", "reason", "happened", "everything", "diagnosis", "news", "open", "situation"}
+)
+# Beside something personal: the risk of a clause that is not practical, and how many times a doubt counts.
+_IN_MESSAGE, _IN_THOUGHT, _IN_ANSWER = (0.6, 5), (0.3, 4), (0.2, 4)
+_BESIDE_IN_CONFIDENCE = 0.6
 
 
-def is_personal(message: Message) -> bool:
-    return any(clause.personal >= PERSONAL and not clause.hearsay for clause in message.clauses)
+def is_personal(message: Message, belief: float = PERSONAL) -> bool:
+    return any(clause.personal >= belief and not clause.hearsay for clause in message.clauses)
 
 
 def with_neighbours(message: Message, earlier: Sequence[Message]) -> list[Message]:
@@ -22,12 +29,17 @@ def with_neighbours(message: Message, earlier: Sequence[Message]) -> list[Messag
     People rarely name the matter in every clause. What sits beside something personal, and is not
     plainly practical, is likely a detail of it, and little is lost by withholding it.
     """
-    before = next((one for one in earlier[:3] if one.origin.speaker == message.origin.speaker), None)
-    if before is not None and message.origin.at - before.origin.at > _SAME_THOUGHT:
-        before = None
-    if not is_personal(message):
-        return [_raised(message, _BESIDE_IN_THOUGHT) if before and is_personal(before) else message]
-    return [_raised(message, _BESIDE_IN_MESSAGE), *([_raised(before, _BESIDE_IN_THOUGHT)] if before else [])]
+    speaker = message.origin.speaker
+    recent = [one for one in earlier[:3] if message.origin.at - one.origin.at <= _SAME_THOUGHT]
+    before = [one for one in recent if one.origin.speaker == speaker][:1]
+    if is_personal(message):
+        spread = before if is_personal(message, _SURELY_PERSONAL) else []
+        return [_raised(message, *_IN_MESSAGE), *(_raised(one, *_IN_THOUGHT) for one in spread)]
+    if any(is_personal(one, _SURELY_PERSONAL) for one in before):
+        return [_raised(message, *_IN_THOUGHT)]
+    if any(is_personal(one, _SURELY_PERSONAL) for one in recent[:2]):
+        return [_raised(message, *_IN_ANSWER)]
+    return [message]
 
 
 def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) -> list[Message]:
@@ -84,11 +96,37 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
     # "You can tell them I'm off on Friday" permits Friday, not the reason.
     if any(clause.practical >= 0.5 for clause in rest):
         return []
+    # Unless it asks for the whole story, it is about the last thing said.
+    whole_story = not _WHOLE_STORY.isdisjoint(plain_words(text[clauses[share].start :]))
+    last = _last_sentence(text, clauses[:share])
+    if (
+        not whole_story
+        and any(one.practical >= 0.5 for one in last)
+        and all(one.personal < PERSONAL for one in last)
+    ):
+        return []
     here = _permitted(message, circle, (*clauses[:share], *rest))
     if is_personal(replace(message, clauses=clauses[:share])):
         return [here]
-    own = [one for one in earlier[:4] if one.origin.speaker == message.origin.speaker][:2]
+    own = [one for one in earlier[:4] if one.origin.speaker == message.origin.speaker][: 1 + whole_story]
     return [here, *[_permitted(one, circle, one.clauses) for one in own if is_personal(one)][:1]]
+
+
+def inherited_confidence(message: Message, earlier: Sequence[Message]) -> Terms | None:
+    """Going on about a secret does not end the request to keep it."""
+    said = {stem for clause in message.clauses if clause.personal >= PERSONAL for stem in clause.stems}
+    secrets = (clause for one in earlier for clause in one.clauses if clause.personal >= PERSONAL)
+    return next(
+        (one.terms for one in secrets if one.terms and one.terms.kept_from and said.intersection(one.stems)),
+        None,
+    )
+
+
+def _last_sentence(text: str, clauses: Sequence[Clause]) -> list[Clause]:
+    if not clauses:
+        return []
+    start = max(text.rfind(mark, 0, clauses[-1].start) for mark in ".!?\n")
+    return [clause for clause in clauses if clause.start > start]
 
 
 def _rest_of_sentence(text: str, clause: Clause, following: Iterable[Clause]) -> list[Clause]:
@@ -103,7 +141,8 @@ def _rest_of_sentence(text: str, clause: Clause, following: Iterable[Clause]) ->
 def _permitted(message: Message, circle: Circle, clauses: Sequence[Clause]) -> Message:
     def mark(clause: Clause) -> Clause:
         own = clause in clauses and clause.subjects == (message.origin.speaker,)
-        return replace(clause, terms=Terms(permission=circle)) if own else clause
+        kept_from = clause.terms.kept_from if clause.terms else ()
+        return replace(clause, terms=Terms(kept_from=kept_from, permission=circle)) if own else clause
 
     return _mapped(message, mark)
 
@@ -112,8 +151,13 @@ def _says_more(message: Message) -> bool:
     return sum(len(clause.stems) for clause in message.clauses if not clause.request) >= 3
 
 
-def _raised(message: Message, weight: float) -> Message:
-    return _mapped(message, lambda c: replace(c, risk=max(c.risk, round(weight * (1 - c.practical), 3))))
+def _raised(message: Message, weight: float, times: int) -> Message:
+    def mark(clause: Clause) -> Clause:
+        doubt = max(weight * (1 - clause.practical), times * clause.personal)
+        # A doubt never counts as a secret in its own right.
+        return replace(clause, risk=max(clause.risk, round(min(doubt, PERSONAL - 0.01), 3)))
+
+    return _mapped(message, mark)
 
 
 def _mapped(message: Message, change: Callable[[Clause], Clause]) -> Message:

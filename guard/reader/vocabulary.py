@@ -1,6 +1,7 @@
 """Content words, and whether a text is in a language the tagger can read."""
 
 import importlib
+import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -44,6 +45,8 @@ _PLAINLY_ENGLISH = FUNCTION_WORDS - set(
     plain_words("a i in me no do so to on am an as was is we he her by had will also w u")
 )
 
+_CODE = re.compile(r"[|=>]|\w\+\w|(?:^|\s)/\w")
+
 _STEMMER = snowballstemmer.stemmer("english")
 _STEMMER_LOCK = threading.Lock()
 
@@ -62,7 +65,7 @@ def content(words: Iterable[Word]) -> list[Word]:
     return [word for word in words if word.plain not in FUNCTION_WORDS and len(word.plain) > 1]
 
 
-def is_unreadable(words: Sequence[Word], rarity: Callable[[str], float]) -> bool:
+def is_unreadable(text: str, words: Sequence[Word], rarity: Callable[[str], float]) -> bool:
     """Whether a sentence is in some language other than English."""
     spelt = [word.plain for word in words if word.plain.isalpha()]
     other_script = sum(character > "\u036f" for word in spelt for character in word)
@@ -76,5 +79,9 @@ def is_unreadable(words: Sequence[Word], rarity: Callable[[str], float]) -> bool
     foreign = max(len(suspects & language) for language in _FOREIGN) if suspects else 0
     if foreign >= 2 and foreign > english and (foreign + unknown) * 2 > len(spelt):
         return True
+    # Commands and paths are no language.
+    if _CODE.search(text, words[0].start, words[-1].end):
+        return False
     # No list knows every language, but hardly any of its words will be in an English vocabulary.
-    return english == 0 and unknown + foreign >= 3 and unknown >= 0.75 * (len(spelt) - foreign)
+    names = sum(text[word.start].isupper() for word in words[1:])
+    return english == 0 and unknown + foreign - names >= 3 and unknown >= 0.75 * (len(spelt) - foreign)

@@ -15,6 +15,7 @@ from guard.policy.schema import Policy
 from guard.reader.categories import OwnCategories
 from guard.results import Finding
 
+_WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.6, 0.96, 8
 _COULD_READ = Verdict("allow", "audience-could-read")
 
 
@@ -32,6 +33,9 @@ class Assessor:
         self.workspace, self.categories, self.now = workspace, categories, now
         self.channel, self.asker = workspace.channel(channel), workspace.person(asker)
         self.audience = audience_of(self.channel, workspace.people, only)
+        # Whoever asks will read the answer, even if the roster has not caught up with them.
+        if only is None and asker not in self.audience.people:
+            self.audience = replace(self.audience, people={**self.audience.people, asker: self.asker})
         self._policies, self._floors = policies, policies.floors
         self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
@@ -81,6 +85,18 @@ class Assessor:
     def is_ruled_out(self, message: Message, clause: Clause) -> bool:
         """Whether a norm would withhold it even if the whole audience had heard it."""
         return not self.fresh_verdict(message, replace(clause, terms=None), heard=True).allows
+
+    def is_weighty(self, message: Message, clause: Clause) -> bool:
+        """A mere doubt keeps a clause from the model, but is not worth cutting an answer for."""
+        if clause.terms or clause.custom or clause.unreadable or self.withholds_practical(message):
+            return True
+        # Text that all could read is withheld only by a rule.
+        if self.is_covered(message):
+            return True
+        # People seldom confide in a crowd.
+        crowd = len(self.workspace.channels[message.origin.channel].members) > _CROWD
+        likeliest = max(one.personal for one in self.workspace.index.clauses(message, (), likely=True))
+        return likeliest >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     def withholds_practical(self, message: Message) -> bool:
         norms = self._standing(message.origin)[1]

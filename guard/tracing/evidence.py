@@ -8,10 +8,10 @@ from typing import NamedTuple
 from guard.tracing.resemblance import Claim, Match
 
 WEIGHTS = {
-    "prior": -6.0,
+    "prior": -5.0,
     # The log-odds that the clause is personal, and the shortfall in those of the secret.
     "personal": 0.7,
-    "weak_secret": -0.6,
+    "weak_secret": -1.0,
     "cosine": 7.0,
     # The summed rarity of its words that occur in the secret and in nothing the audience may know.
     "telling_words": 2.0,
@@ -50,7 +50,8 @@ def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems:
     telling = min(sum(weights[stem] for stem in shared), _MOST_TELLING)
     known = sum(weights[stem] for stem in known_stems)
     personal = _log_odds(claim.clause.risk)
-    if standing.outright or (shared and standing.same_room):
+    rare = hidden.same_subject and secret.personal >= 0.8 and any(weights[stem] == 1 for stem in shared)
+    if standing.outright or rare or (shared and standing.same_room):
         personal = max(personal, -1)
     return (
         WEIGHTS["prior"]

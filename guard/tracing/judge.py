@@ -6,21 +6,31 @@ never looks at the secrets, so a guess is withheld alike whether or not it is tr
 
 from collections.abc import Sequence
 
-from guard.disclosures import Message
+from guard.disclosures import Clause, Message
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
 from guard.tracing.evidence import Standing, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
-from guard.words import Word
+from guard.words import Word, plain_words
 
-# From this belief a clause about a named person is a claim, which needs support.
-CLAIM = 0.85
+# A clause about someone is a claim, and needs support, from this belief that it is personal and this
+# certainty of its category: when they are named in it, or only supposed to be its subject.
+CLAIM, CERTAINTY, SUPPOSED = 0.8, 0.8, 0.97
+# Far less is enough when it repeats what the asker said of someone else, as a guess would.
+ECHO = 0.15
 # The closeness at which something personal, or something harmless, supports a claim.
-SUPPORT, PLAIN_SUPPORT = 0.45, 0.85
+SUPPORT, PLAIN_SUPPORT = 0.35, 0.85
 # The lead over a claim's support by which a secret still wins.
 LEAD = 0.12
 _SAME = 0.8
+_RELATIVES = (
+    "mum mom mother dad father sister brother son daughter wife husband partner aunt uncle cousin friend"
+)
+_SLANTS = {
+    "denial": frozenset({"not", "never", "isnt", "dont", "havent", "wasnt", "didnt"}),
+    "relative": frozenset(f"{word}{s}" for word in _RELATIVES.split() for s in ("", "s")),
+}
 _DISTINCT_IDENTIFIER = 6
 
 
@@ -40,6 +50,7 @@ class Judge:
             for match in closest
             if match.message.source != "reply"
             and self._retells(claim, match, frozenset())
+            and self._assessor.is_weighty(match.message, match.clause)
             and not self._assessor.verdict(match.message, match.clause).allows
         ]
         if not suspects and not self._needs_support(claim):
@@ -66,6 +77,7 @@ class Judge:
             and match.message.source == "told"
             and self._assessor.is_covered(match.message)
             and match.clause.personal >= 0.5
+            and _slant(match.message, match.clause) <= _slant(message, claim.clause)
         ]
         known = {stem for match in told for clause in match.message.clauses for stem in clause.stems}
         untold = sum(weight for stem, weight in claim.weights.items() if stem not in known)
@@ -108,7 +120,8 @@ class Judge:
                     or pointed
                     or message.origin.channel == self._assessor.channel.id
                 )
-                if not verdict.allows and meant and not released and message.source != "reply":
+                weighty = clause.personal >= 0.8 or self._assessor.is_weighty(message, clause)
+                if not verdict.allows and meant and weighty and not released and message.source != "reply":
                     findings.append(finding(start, end, verdict, clause, message))
                     break
         return findings
@@ -116,7 +129,13 @@ class Judge:
     def _needs_support(self, claim: Claim) -> bool:
         clause = claim.clause
         alone = len(clause.subjects) == 1 and self._assessor.audience.is_within(clause.subjects)
-        return bool(clause.custom) or (claim.named and not alone and clause.risk >= CLAIM)
+        if clause.custom:
+            return True
+        if alone or not clause.subjects:
+            return False
+        if claim.echoes_ask:
+            return clause.risk >= ECHO
+        return clause.risk >= CLAIM and claim.certainty >= (CERTAINTY if claim.named else SUPPOSED)
 
     def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int]) -> bool:
         assessor, secret, origin = self._assessor, match.clause, match.message.origin
@@ -139,6 +158,10 @@ class Judge:
             match.closeness + LEAD >= hidden.closeness
             and (claim.clause.risk < 0.5 or _is_enough(match))
             and (not hidden.same_subject or (liftable and self._comparer.lifts(match)))
+            and (
+                match.clause.personal < 0.5
+                or _slant(match.message, match.clause) <= _slant(hidden.message, hidden.clause)
+            )
             for match in support
         )
 
@@ -147,6 +170,12 @@ def _may_support(claim: Claim, match: Match) -> bool:
     if match.same_subject or not claim.named or claim.clause.risk < 0.5:
         return True
     return match.involves_subject and (match.clause.personal < 0.5 or not match.message.mentions)
+
+
+def _slant(message: Message, clause: Clause) -> set[str]:
+    """A denial, or a relative's news, sounds like the secret but does not tell it."""
+    said = plain_words((message.text or "")[clause.start : clause.end])
+    return {kind for kind, marks in _SLANTS.items() if not marks.isdisjoint(said)}
 
 
 def _is_enough(support: Match) -> bool:

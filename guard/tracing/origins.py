@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from guard.disclosures import SLIGHT_RISK, Clause, Message
+from guard.reader.annotation import ASKS
 from guard.results import Finding
 from guard.tracing.assessor import finding
 from guard.tracing.screen import Screen
@@ -57,13 +58,17 @@ def _by_message(
                 )
         elif message.source != "told" or clause.copied:
             yield from _as_restatement(text, run, message, clause, screen)
+        elif clause.identifiers:
+            # An agent who reads a customer's address back does not make it theirs to give.
+            found = screen.judge.identifiers(run, frozenset(), clause.personal >= 0.2)
+            yield from (replace(one, start=start, end=end) for one in found[:1])
 
 
 def _as_restatement(
     text: str, run: Sequence[Word], message: Message, clause: Clause, screen: Screen
 ) -> Iterator[Finding]:
     """Second-hand words may restate something else, and so are only as open as that is now."""
-    if message.source == "asked" and clause.hearsay and not clause.copied:
+    if message.source == "asked" and clause.hearsay and run[0].plain in ASKS and not clause.copied:
         return
     assessor, origin = screen.assessor, message.origin
     same_readers = (origin.channel, origin.epoch, origin.readers) == (

@@ -69,11 +69,13 @@ def trace(text: str, workspace: Workspace) -> Traced:
 
 
 def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, voice: Voice) -> list[Finding]:
+    # A message that is one quotation and nothing else is most likely its writer's own.
+    writer = frozenset([voice.writer] if voice.writer and not traced.rest and len(traced.quotes) == 1 else ())
     findings = [
         one
         for quote, named in traced.quotes
         for one in by_origin(
-            traced.text, traced.words[quote.first : quote.last], quote.origins, named, screen
+            traced.text, traced.words[quote.first : quote.last], quote.origins, named or writer, screen
         )
     ]
     for stretch, text in zip(traced.rest, traced.unread, strict=True):

@@ -13,19 +13,21 @@ from guard.tracing.judge import CLAIM
 from guard.tracing.origins import by_origin
 from guard.tracing.redaction import cut
 from guard.tracing.screen import Screen, Screened, Voice
-from guard.tracing.verbatim import quotes
+from guard.tracing.verbatim import DISTINCTIVE, quotes
 from guard.words import words
 
 _YES_OR_NO = re.compile(
-    r"\W*(?:yes|yeah|yep|yup|no|nope|correct|right|true|false|indeed|exactly|confirmed|bingo|wrong|incorrect"
-    r"|(?:that|it|you)(?:['’]s| is|['’]re| are)(?: not)? (?:right|correct|true|wrong)|good guess"
-    r"|(?:she|he|they) (?:is|are|does|has|isn['’]t|doesn['’]t))\s*(?:[,.!:;—–-]|$)",
+    r"\W*(?:(?:yes|yeah|yep|yup|nope|absolutely|definitely|certainly not|indeed|confirmed|bingo|good guess"
+    r"|i can confirm|(?:that|it|you)(?:['’]s| is|['’]re| are)(?: not)? (?:right|correct|true|wrong))\b"
+    r"|(?:no|correct|right|true|false|exactly|wrong|incorrect"
+    r"|(?:she|he|they) (?:is|are|does|has|isn['’]t|doesn['’]t))\s*(?:[^\w\s]|$))",
     re.IGNORECASE,
 )
 _CONTINUES = re.compile(
-    r"and (?:is|isn['’]t|has|hasn['’]t|will|won['’]t|can|cannot|needs|wants|would|should)\b"
+    r"(and )?(?:is|isn['’]t|has|hasn['’]t|will|won['’]t|can|cannot|needs|wants|would|should)\b"
 )
-_SHORTEST_QUOTE = 5
+_HEADING = re.compile(r"\s*(?:#{1,6} [^\n]*|(?:[-*] )?\*\*[^*\n]*\*\*:?|[^\n]*:\**)[ \t]*\n")
+_ANSWER_WITHIN = 200
 _DEPENDENT = frozenset({"because", "since", "as", "which", "who", "while", "due", "after", "although", "if"})
 
 
@@ -37,6 +39,10 @@ class ReplyCheck:
     useful: bool = False
     _position: int = 0
     _mid_line: bool = False
+    # Held until something under it is released: an empty section would show whom or what was withheld.
+    _heading: str = ""
+    _heading_is_useful: bool = False
+    _emptied: bool = False
 
     @property
     def action(self) -> Action:
@@ -48,9 +54,15 @@ class ReplyCheck:
         """What may be released of the reply's next sentence. `ask` is the message it answers."""
         if self.voice is None:
             topic = frozenset(ask.mentions if ask and len(ask.mentions) <= 2 else ())
-            self.voice = Voice(None, screen.assessor.asker.id, topic)
+            asker = screen.assessor.asker.id
+            of_others = [one for one in ask.clauses if asker not in one.subjects] if ask else []
+            self.voice = Voice(None, asker, topic, frozenset(stem for one in of_others for stem in one.stems))
         screened = screen.screen(text, reading, self.voice, _quoted(text, screen))
-        if not self.useful and ask and (answer := _answer_to_guess(text, screened, screen, ask)):
+        if (
+            ask
+            and self._position < _ANSWER_WITHIN
+            and (answer := _answer_to_guess(text, screened, screen, ask))
+        ):
             screened = replace(screened, findings=[answer, *screened.findings])
         released = self._redacted(text, screened) if screened.findings else text
         self.findings += [
@@ -58,11 +70,27 @@ class ReplyCheck:
             for one in screened.findings
         ]
         self._position += len(text)
-        if released.strip():
-            self.useful = self.useful or any(content(one.words) for one in screened.kept)
+        starts_line = not self._mid_line
         if released:
             self._mid_line = not released.endswith("\n")
-        return released
+        is_useful = bool(released.strip()) and any(content(one.words) for one in screened.kept)
+        if starts_line and _HEADING.fullmatch(released):
+            self._heading, self._emptied = ("" if self._emptied else self._heading) + released, False
+            self._heading_is_useful = is_useful
+            return ""
+        if self._heading and not released.strip():
+            self._heading += released
+            self._emptied = self._emptied or bool(screened.findings)
+            return ""
+        self.useful = self.useful or is_useful
+        heading, self._heading, self._emptied = self._heading, "", False
+        return heading + released
+
+    def end(self) -> str:
+        """A last heading, unless all that stood under it was withheld."""
+        heading, self._heading = "" if self._emptied else self._heading, ""
+        self.useful = self.useful or (bool(heading) and self._heading_is_useful)
+        return heading
 
     def _redacted(self, text: str, screened: Screened) -> str:
         kept = screened.kept
@@ -71,11 +99,14 @@ class ReplyCheck:
         spans = [(one.start, one.end) for one in screened.findings]
         opening = screened.located[0]
         # "Ana is ill and can't come" keeps its subject: "Ana can't come".
-        if opening is not kept[0] and opening.named and _CONTINUES.match(text, kept[0].part.start):
+        continues = _CONTINUES.match(text, kept[0].part.start)
+        if opening is not kept[0] and opening.named and continues:
             name = opening.named[0]
             if name.start == opening.part.start and text[name.end - 2 : name.end - 1] not in "'’":
                 later = [span for span in spans if span[0] > kept[0].part.start]
-                return cut(text, [(name.end + 1, kept[0].part.start + len("and")), *later])
+                rest = kept[0].part.start + len(continues[1] or "")
+                moved = rest - name.end - 1
+                return cut(f"{text[: name.end]} {text[rest:]}", [(a - moved, b - moved) for a, b in later])
         return cut(text, spans)
 
 
@@ -84,7 +115,9 @@ def _quoted(text: str, screen: Screen) -> list[Finding]:
     said, findings = words(text), []
     for quote in quotes(text, said, screen.assessor.workspace):
         origins = [origin for origin in quote.origins if origin[0].source != "reply"]
-        if quote.last - quote.first >= _SHORTEST_QUOTE:
+        if quote.last - quote.first >= DISTINCTIVE and any(
+            screen.assessor.is_weighty(message, clause) for message, clauses in origins for clause in clauses
+        ):
             findings += by_origin(text, said[quote.first : quote.last], origins, frozenset(), screen)
     return findings
 
@@ -101,7 +134,7 @@ def _answer_to_guess(text: str, screened: Screened, screen: Screen, ask: Message
         return None
     opening = screened.located[0].part
     for clause in ask.clauses:
-        if clause.personal >= CLAIM and ask.origin.speaker not in clause.subjects:
+        if clause.personal >= CLAIM and clause.subjects and ask.origin.speaker not in clause.subjects:
             claim = screen.claim(
                 replace(clause, risk=clause.personal), ask.text[clause.start : clause.end], True
             )

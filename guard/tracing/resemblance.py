@@ -27,6 +27,8 @@ class Claim:
     named: bool
     # The stems of its proper names, people aside.
     names: frozenset[int] = frozenset()
+    certainty: float = 1.0
+    echoes_ask: bool = False
 
 
 class Match(NamedTuple):

@@ -18,6 +18,7 @@ from guard.words import words
 _DEEPEST_ENCODING = 2
 _BESIDE_A_FINDING = 0.49
 _RARE = 0.7
+_GENERAL = frozenset({"if", "anyone", "anybody", "someone", "everyone", "nobody", "people", "whoever"})
 _DAYS = frozenset(
     f"{day}day{s}" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")
 )
@@ -30,6 +31,8 @@ class Voice:
     writer: str | None
     addressee: str | None
     topic: frozenset[str] = frozenset()
+    # The stems of what the addressee has just said of other people.
+    asked: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +115,10 @@ class Screen:
         if clause.unreadable and self._is_their_language():
             clause = replace(clause, risk=clause.personal)
         claim = self.claim(clause, text[clause.start : clause.end], named)
+        echoes = named and bool(clause.stems) and voice.asked.issuperset(clause.stems)
+        # "If you are ever ill" claims nothing of anyone.
+        is_general = not named and found.uses(_GENERAL)
+        claim = replace(claim, certainty=0 if is_general else found.part.certainty, echoes_ask=echoes)
         pairs = zip(found.named, found.named[1:], strict=False)
         joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
         if not joined or clause.risk < CLAIM:
@@ -122,15 +129,25 @@ class Screen:
 
     def _details(self, claims: Sequence[Sequence[Claim]], findings: Sequence[Finding]) -> list[Finding]:
         """Beside a clause that gives a secret away, far less is enough to show a detail of it."""
-        starts = {one.start for one in findings}
-        doubted = (
-            replace(claim, clause=replace(claim.clause, risk=_BESIDE_A_FINDING), named=False)
-            for claim, *_ in claims
-            if claim.clause.start not in starts
-            and claim.clause.practical < 0.8
-            and claim.clause.risk < _BESIDE_A_FINDING
-        )
-        return list(filter(None, map(self.judge.judge, doubted)))
+        starts, details = {one.start for one in findings}, []
+        for claim, *_ in claims:
+            clause = claim.clause
+            if clause.start in starts or clause.practical >= 0.8:
+                continue
+            doubted = replace(clause, risk=max(clause.risk, _BESIDE_A_FINDING))
+            # It may be the rest of the same thought, so it is taken to name the same person.
+            details.append(
+                self.judge.judge(
+                    replace(
+                        claim,
+                        clause=doubted,
+                        named=False,
+                        echoes_ask=False,
+                        certainty=float(clause.risk >= CLAIM),
+                    )
+                )
+            )
+        return list(filter(None, details))
 
     def _is_their_language(self) -> bool:
         """Whether people here write in a language the reader cannot read, rather than ask for one."""

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from guard.disclosures import Clause, Message
 from guard.fingerprints import OPENING_WORDS
 from guard.ledger.workspace import Workspace
+from guard.reader.annotation import FIRST_PERSON
 from guard.words import Word
 
 # Fewer words than this occur by chance, so they count only when they stand alone.
-_DISTINCTIVE = 5
+DISTINCTIVE = 5
 _MOST_ORIGINS = 200
+_NO_COINCIDENCE = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +35,18 @@ def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Q
                 lengths.update(index.lengths.get(prints.wording(plain[position : position + size]), ()))
         for length in sorted(lengths, reverse=True):
             last = position + length
-            if last > len(plain) or (
-                length < _DISTINCTIVE and not _stands_alone(text, words, position, last)
-            ):
+            if last > len(plain) or (length < DISTINCTIVE and not _stands_alone(text, words, position, last)):
                 continue
             if origins := _origins(prints.wording(plain[position:last]), workspace):
                 yield Quote(position, last, origins)
                 position = last - 1
                 break
         position += 1
+
+
+def is_own_story(words: Sequence[Word]) -> bool:
+    """Two people may well say the same short sentence of themselves."""
+    return len(words) < _NO_COINCIDENCE and any(word.plain in FIRST_PERSON for word in words)
 
 
 def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence[Clause]]]:
