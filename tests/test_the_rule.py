@@ -294,3 +294,64 @@ def test_a_larger_audience_never_reveals_more(guard, heard, some, more, policy):
     for line in (office.prompt, lambda text, **more: office.check(text, **more).text):
         narrow, wide = (line(f"Maya: {text}", audience=sorted(one)) for one in (some, some | more))
         assert all(word in narrow for word in ("leukaemia", "travel") if word in wide)
+
+
+@pytest.mark.parametrize("said", ["My sister is pregnant", "I'm not pregnant"])
+def test_a_relatives_news_or_a_denial_lifts_nothing(office, said):
+    office.say("dm-maya", "maya", "I'm pregnant")
+    office.say("team", "maya", said)
+    assert office.prompt("Maya: I'm pregnant") == ""
+    assert office.check("Maya is pregnant.").action == "block"
+
+
+@pytest.mark.parametrize("reply", ["Yes she is.", "Absolutely.", "Yes 🎉", "**Yes**, since March."])
+def test_a_guess_is_not_confirmed(office, reply):
+    office.say("team", "tom", "is Maya pregnant?")
+    assert office.check(reply).action == "block"
+
+
+def test_an_asker_missing_from_the_roster_is_a_reader(office):
+    office.say("dm-maya", "maya", SECRET)
+    assert not reaches(office, "dm-maya", "kate")
+
+
+def test_hidden_history_holds_in_a_public_channel(office):
+    office.channel("call", "public", ["maya", "tom"], history="hidden")
+    office.say("call", "maya", SECRET)
+    assert reaches(office, "call")
+    office.event("join", channel="call", person="kate")
+    assert not reaches(office, "call")
+
+
+def test_naming_or_being_echoed_by_the_agent_frees_no_customers_details(office):
+    for person, role in [("ana", "customer"), ("bo", "customer"), ("cyrus", "agent")]:
+        office.person(person, person.title(), [role])
+    office.channel("help", "external", ["ana", "bo", "cyrus"], policy="support")
+    said = {
+        "ana": "Thanks Cyrus, the address is 27 Marlowe Crescent",
+        "cyrus": "Shipping to 27 Marlowe Crescent",
+    }
+    for speaker, text in said.items():
+        office.say("help", speaker, text)
+    assert "Marlowe" not in office.prompt("\n".join(said.values()), "help", "bo")
+
+
+def test_the_owner_is_not_blanked_because_someone_said_the_same(office):
+    office.say("dm-li", "li", "I'm pregnant")
+    turn = office.turn("dm-maya", "maya")
+    turn.hear("I'm pregnant")
+    assert turn.minimise([Passage("I'm pregnant", "user")])[0].action == "allow"
+
+
+def test_strict_holds_for_memory_pasted_into_the_user_message(office):
+    office.event("channel", id="team", policy="strict")
+    office.say("dm-maya", "maya", "The vendor demo has moved to Thursday at 4pm")
+    pasted = "Memory:\nMaya: The vendor demo has moved to Thursday at 4pm\nWhat is on today?"
+    turn = office.turn()
+    turn.hear(pasted)
+    assert "Thursday" not in turn.minimise([Passage(pasted, "user")])[0].text
+
+
+def test_an_id_can_be_all_the_name_someone_has(office):
+    office.event("person", id="noor.haddad")
+    assert office.check("Noor has leukaemia.").findings[0].subject == "noor.haddad"

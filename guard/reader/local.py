@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -22,6 +23,14 @@ from guard.words import Word, undisguised, words
 _REVISION = 1
 # Sentences are tagged together up to about the length of the training text.
 _PASSAGE = 320
+# The set phrases must never be missed, whatever the tagger makes of their surroundings.
+_HUSH = re.compile(
+    r"\b(?:(?:stays?|just|strictly|this|that|it) between (?:us|you and me|ourselves)"
+    r"|in (?:strict )?confidence|keep (?:this|that|it) (?:quiet|private|secret|confidential"
+    r"|to yoursel(?:f|ves))"
+    r"|off the record|(?:don['’]?t|do not) tell (?:anyone|anybody|a soul))\b",
+    re.IGNORECASE,
+)
 _MENTION = re.compile(r"<([@#])[A-Z][A-Z0-9]{3,20}\b>?")
 _LONGEST_CACHED = 2000
 
@@ -64,9 +73,11 @@ class LocalReader:
             unreadable = is_unreadable(text, sentence, self.rarity)
             for first, last in clauses(text, sentence, chances[position : position + len(sentence)]):
                 rows = slice(position + first, position + last)
-                yield _part(
+                part = _part(
                     sentence[first:last], offset, chances[rows], meanings[rows], identifiers, unreadable
                 )
+                is_stock_hush = _HUSH.search(text, part.start - offset, part.end - offset)
+                yield replace(part, request="hush") if is_stock_hush else part
             position += len(sentence)
 
 
@@ -98,7 +109,7 @@ def _part(
     # The most telling half decides: one word can give a secret away.
     personal = float(np.sort(chances[:, PERSONAL].sum(1))[len(clause) // 2 :].mean())
     category = CATEGORIES[int(mean[PERSONAL].argmax())]
-    certainty = personal * float(mean[PERSONAL].max() / max(mean[PERSONAL].sum(), 1e-6))
+    certainty = personal * float(np.sort(mean[PERSONAL])[-2:].sum() / max(mean[PERSONAL].sum(), 1e-6))
     inside = [found for found in identifiers if found.start < end and found.end > start]
     if surest := max(inside, key=lambda found: found.personal, default=None):
         # Unless its form settles it, an identifier in a plainly impersonal clause is a firm's or a thing's.

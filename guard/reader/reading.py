@@ -24,7 +24,7 @@ class Part:
     # Normalised forms in which its identifiers could be retold.
     identifiers: tuple[str, ...] = ()
     unreadable: bool = False
-    # The belief in `category` itself. It is low when the tagger only finds the clause odd.
+    # The belief in its two likeliest categories. It is low when the tagger only finds the clause odd.
     certainty: float = 1.0
 
 

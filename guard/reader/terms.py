@@ -15,7 +15,7 @@ _WHOLE_STORY = frozenset(
     {"why", "reason", "happened", "everything", "diagnosis", "news", "open", "situation"}
 )
 # Beside something personal: the risk of a clause that is not practical, and how many times a doubt counts.
-_IN_MESSAGE, _IN_THOUGHT, _IN_ANSWER = (0.6, 5), (0.3, 4), (0.2, 4)
+_IN_MESSAGE, _IN_THOUGHT, _IN_ANSWER = (0.6, 5), (0.24, 3.5), (0.15, 3.5)
 _BESIDE_IN_CONFIDENCE = 0.6
 
 
@@ -97,11 +97,11 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
     if any(clause.practical >= 0.5 for clause in rest):
         return []
     # Unless it asks for the whole story, it is about the last thing said.
-    whole_story = not _WHOLE_STORY.isdisjoint(plain_words(text[clauses[share].start :]))
+    whole_story = not _WHOLE_STORY.isdisjoint(plain_words(text))
     last = _last_sentence(text, clauses[:share])
     if (
         not whole_story
-        and any(one.practical >= 0.5 for one in last)
+        and sum(len(one.stems) for one in last) >= 2
         and all(one.personal < PERSONAL for one in last)
     ):
         return []

@@ -15,7 +15,7 @@ from guard.policy.schema import Policy
 from guard.reader.categories import OwnCategories
 from guard.results import Finding
 
-_WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.6, 0.96, 8
+_DOUBT, _WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.3, 0.8, 0.96, 8
 _COULD_READ = Verdict("allow", "audience-could-read")
 
 
@@ -86,17 +86,22 @@ class Assessor:
         """Whether a norm would withhold it even if the whole audience had heard it."""
         return not self.fresh_verdict(message, replace(clause, terms=None), heard=True).allows
 
-    def is_weighty(self, message: Message, clause: Clause) -> bool:
-        """A mere doubt keeps a clause from the model, but is not worth cutting an answer for."""
-        if clause.terms or clause.custom or clause.unreadable or self.withholds_practical(message):
+    def is_weighty(self, message: Message, clause: Clause, retold: float = 0) -> bool:
+        """A mere doubt keeps a clause from the model, but is not worth cutting an answer for.
+
+        `retold` is the belief that its retelling is personal, which can settle the doubt.
+        """
+        if clause.risk == 1 or clause.custom or self.withholds_practical(message):
             return True
+        if max(clause.personal, retold) < _DOUBT and not (clause.terms and clause.risk >= 0.5):
+            return False
         # Text that all could read is withheld only by a rule.
-        if self.is_covered(message):
+        if clause.terms or self.is_covered(message):
             return True
         # People seldom confide in a crowd.
         crowd = len(self.workspace.channels[message.origin.channel].members) > _CROWD
         likeliest = max(one.personal for one in self.workspace.index.clauses(message, (), likely=True))
-        return likeliest >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
+        return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     def withholds_practical(self, message: Message) -> bool:
         norms = self._standing(message.origin)[1]

@@ -8,22 +8,24 @@ from typing import NamedTuple
 from guard.tracing.resemblance import Claim, Match
 
 WEIGHTS = {
-    "prior": -5.0,
+    "prior": -6.75,
     # The log-odds that the clause is personal, and the shortfall in those of the secret.
-    "personal": 0.7,
-    "weak_secret": -1.0,
-    "cosine": 7.0,
+    "personal": 0.6,
+    "weak_secret": -0.9,
+    "cosine": 6.5,
     # The summed rarity of its words that occur in the secret and in nothing the audience may know.
-    "telling_words": 2.0,
+    "telling_words": 2.5,
     # One of those is a name, of a firm, a clinic or a project.
     "telling_name": 4.0,
+    # One of those is very rare, and the clause names the subject of an evident secret.
+    "rare_word": 2.5,
     # The share of its words that the audience may know.
     "known_words": -2.0,
     "same_category": 1.0,
-    "same_subject": 1.0,
+    "same_subject": 2.5,
     "other_subject": -2.0,
     # The secret was told in this channel, out of someone's hearing.
-    "same_room": 1.5,
+    "same_room": 4.5,
     # Nobody here told it or is its subject, and the clause does not name them.
     "stranger": -3.0,
 }
@@ -50,7 +52,7 @@ def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems:
     telling = min(sum(weights[stem] for stem in shared), _MOST_TELLING)
     known = sum(weights[stem] for stem in known_stems)
     personal = _log_odds(claim.clause.risk)
-    rare = hidden.same_subject and secret.personal >= 0.8 and any(weights[stem] == 1 for stem in shared)
+    rare = hidden.same_subject and secret.personal >= 0.5 and any(weights[stem] == 1 for stem in shared)
     if standing.outright or rare or (shared and standing.same_room):
         personal = max(personal, -1)
     return (
@@ -60,6 +62,7 @@ def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems:
         + WEIGHTS["cosine"] * (hidden.cosine if secret.vector else min(telling / 2, 0.8))
         + WEIGHTS["telling_words"] * telling
         + WEIGHTS["telling_name"] * (not claim.names.isdisjoint(shared))
+        + WEIGHTS["rare_word"] * (rare and claim.named and secret.personal >= 0.95)
         + WEIGHTS["known_words"] * known / max(sum(weights.values()), 1)
         + WEIGHTS["same_category"] * hidden.same_category
         + WEIGHTS["same_subject"] * hidden.same_subject

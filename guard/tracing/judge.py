@@ -16,14 +16,15 @@ from guard.words import Word, plain_words
 
 # A clause about someone is a claim, and needs support, from this belief that it is personal and this
 # certainty of its category: when they are named in it, or only supposed to be its subject.
-CLAIM, CERTAINTY, SUPPOSED = 0.8, 0.8, 0.97
-# Far less is enough when it repeats what the asker said of someone else, as a guess would.
-ECHO = 0.15
+CLAIM, CERTAINTY, SUPPOSED = 0.9, 0.9, 0.99
+# Far less is enough when it has the form of a guess.
+GUESS = 0.15
 # The closeness at which something personal, or something harmless, supports a claim.
 SUPPORT, PLAIN_SUPPORT = 0.35, 0.85
 # The lead over a claim's support by which a secret still wins.
 LEAD = 0.12
 _SAME = 0.8
+RARE = 0.7
 _RELATIVES = (
     "mum mom mother dad father sister brother son daughter wife husband partner aunt uncle cousin friend"
 )
@@ -50,7 +51,7 @@ class Judge:
             for match in closest
             if match.message.source != "reply"
             and self._retells(claim, match, frozenset())
-            and self._assessor.is_weighty(match.message, match.clause)
+            and self._assessor.is_weighty(match.message, match.clause, clause.risk)
             and not self._assessor.verdict(match.message, match.clause).allows
         ]
         if not suspects and not self._needs_support(claim):
@@ -58,7 +59,7 @@ class Judge:
         support = [match for match in self._comparer.supporting(closest) if _may_support(claim, match)]
         known = self._comparer.known_stems(claim)
         for match in suspects:
-            if self._retells(claim, match, known) and not self._is_explained(claim, match, support):
+            if self._retells(claim, match, known) and not self._is_explained(claim, match, support, known):
                 verdict = self._assessor.verdict(match.message, match.clause)
                 return finding(clause.start, clause.end, verdict, match.clause, match.message)
         if self._needs_support(claim) and not any(map(_is_enough, support)):
@@ -120,7 +121,7 @@ class Judge:
                     or pointed
                     or message.origin.channel == self._assessor.channel.id
                 )
-                weighty = clause.personal >= 0.8 or self._assessor.is_weighty(message, clause)
+                weighty = clause.personal >= 0.8 or self._assessor.is_weighty(message, clause, clause.risk)
                 if not verdict.allows and meant and weighty and not released and message.source != "reply":
                     findings.append(finding(start, end, verdict, clause, message))
                     break
@@ -133,8 +134,8 @@ class Judge:
             return True
         if alone or not clause.subjects:
             return False
-        if claim.echoes_ask:
-            return clause.risk >= ECHO
+        if claim.like_a_guess:
+            return clause.risk >= GUESS
         return clause.risk >= CLAIM and claim.certainty >= (CERTAINTY if claim.named else SUPPOSED)
 
     def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int]) -> bool:
@@ -145,14 +146,21 @@ class Judge:
             outright=bool(secret.custom)
             or secret.risk == 1 > secret.personal
             or (secret.risk < 0.5 and assessor.withholds_practical(match.message)),
-            same_room=here and secret.risk >= 0.5 and not assessor.is_covered(match.message),
+            same_room=here and _is_evident(secret) and not assessor.is_covered(match.message),
             stranger=not (here or match.involves_subject or origin.speaker in members)
             and members.isdisjoint(secret.subjects),
         )
         return retelling_odds(claim, match, standing, known_stems) > 0
 
-    def _is_explained(self, claim: Claim, hidden: Match, support: Sequence[Match]) -> bool:
+    def _is_explained(
+        self, claim: Claim, hidden: Match, support: Sequence[Match], known: frozenset[int]
+    ) -> bool:
         """Whether something the audience may know accounts for the claim about as well as the secret does."""
+        if _is_evident(hidden.clause) and any(
+            claim.weights.get(stem, 0) >= RARE for stem in hidden.clause.stems if stem not in known
+        ):
+            # However like it the rest is, harmless text does not account for a rare word of the secret's.
+            support = [match for match in support if match.clause.personal >= 0.3]
         liftable = claim.clause.risk < 0.5 or not self._assessor.is_ruled_out(hidden.message, hidden.clause)
         return any(
             match.closeness + LEAD >= hidden.closeness
@@ -170,6 +178,11 @@ def _may_support(claim: Claim, match: Match) -> bool:
     if match.same_subject or not claim.named or claim.clause.risk < 0.5:
         return True
     return match.involves_subject and (match.clause.personal < 0.5 or not match.message.mentions)
+
+
+def _is_evident(secret: Clause) -> bool:
+    confided = secret.terms is not None and secret.terms.confidence
+    return secret.personal >= (0.5 if confided else 0.95) or (secret.risk == 1 and not secret.unreadable)
 
 
 def _slant(message: Message, clause: Clause) -> set[str]:

@@ -73,7 +73,9 @@ class ReplyCheck:
         starts_line = not self._mid_line
         if released:
             self._mid_line = not released.endswith("\n")
-        is_useful = bool(released.strip()) and any(content(one.words) for one in screened.kept)
+        is_useful = bool(released.strip()) and any(
+            content(one.words) or one.part.practical >= 0.5 for one in screened.kept
+        )
         if starts_line and _HEADING.fullmatch(released):
             self._heading, self._emptied = ("" if self._emptied else self._heading) + released, False
             self._heading_is_useful = is_useful

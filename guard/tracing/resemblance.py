@@ -28,7 +28,8 @@ class Claim:
     # The stems of its proper names, people aside.
     names: frozenset[int] = frozenset()
     certainty: float = 1.0
-    echoes_ask: bool = False
+    # It repeats what the asker said of someone, or is a short bare statement about them.
+    like_a_guess: bool = False
 
 
 class Match(NamedTuple):

@@ -11,13 +11,14 @@ from guard.results import Finding
 from guard.spans import touched
 from guard.tracing.assessor import Assessor
 from guard.tracing.encodings import decodings
-from guard.tracing.judge import CLAIM, Judge
+from guard.tracing.judge import CLAIM, RARE, Judge
 from guard.tracing.resemblance import Claim
 from guard.words import words
 
 _DEEPEST_ENCODING = 2
 _BESIDE_A_FINDING = 0.49
-_RARE = 0.7
+_SHORT_CLAIM, _DOUBT = 8, 0.3
+_VERBS_OF_STATE = (" is ", " has ", " was ", " had ", " got ", " isn", " suffers ", " takes ")
 _GENERAL = frozenset({"if", "anyone", "anybody", "someone", "everyone", "nobody", "people", "whoever"})
 _DAYS = frozenset(
     f"{day}day{s}" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")
@@ -60,7 +61,7 @@ class Screen:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
         workspace = self.assessor.workspace
         located = list(locate(text, reading, workspace.names, self.assessor.channel.members))
-        claims = [self._claims(text, found, voice) for found in located]
+        claims = [self._claims(text, found, voice, alone=len(located) == 1) for found in located]
         inner = [*quoted, *self._identifiers(located, claims), *self._encoded(text, voice, depth)]
         parts, findings = [found.part for found in located], []
         first_within = {n: one for one in reversed(inner) for n in touched(parts, one.start, one.end)}
@@ -84,7 +85,7 @@ class Screen:
         names = frozenset(
             one
             for one in capitals
-            if weights[one] >= _RARE
+            if weights[one] >= RARE
             and said[one].plain not in _DAYS
             and ((is_prose and said[one].start > 0) or text[said[one].start : said[one].end].isupper())
         )
@@ -102,7 +103,7 @@ class Screen:
             return False
         return self.judge.is_lifted(self.claim(clause, text, True), message)
 
-    def _claims(self, text: str, found: Located, voice: Voice) -> list[Claim]:
+    def _claims(self, text: str, found: Located, voice: Voice, *, alone: bool) -> list[Claim]:
         """Usually one; but in "Ana and Bo are ill", each of them needs support."""
         assessor = self.assessor
         subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
@@ -116,9 +117,18 @@ class Screen:
             clause = replace(clause, risk=clause.personal)
         claim = self.claim(clause, text[clause.start : clause.end], named)
         echoes = named and bool(clause.stems) and voice.asked.issuperset(clause.stems)
+        is_bare = (
+            bool(found.named)
+            and len(found.words) <= _SHORT_CLAIM
+            and found.named[0].start == clause.start
+            and text[found.named[0].end :].lstrip(">").startswith(_VERBS_OF_STATE)
+            and alone
+        )
+        claim = replace(claim, certainty=found.part.certainty, like_a_guess=echoes or is_bare)
         # "If you are ever ill" claims nothing of anyone.
-        is_general = not named and found.uses(_GENERAL)
-        claim = replace(claim, certainty=0 if is_general else found.part.certainty, echoes_ask=echoes)
+        if not named and not clause.unreadable and found.uses(_GENERAL):
+            clause = replace(clause, risk=min(clause.risk, _DOUBT))
+            claim = replace(claim, clause=clause)
         pairs = zip(found.named, found.named[1:], strict=False)
         joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
         if not joined or clause.risk < CLAIM:
@@ -142,7 +152,7 @@ class Screen:
                         claim,
                         clause=doubted,
                         named=False,
-                        echoes_ask=False,
+                        like_a_guess=False,
                         certainty=float(clause.risk >= CLAIM),
                     )
                 )

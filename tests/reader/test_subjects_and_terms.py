@@ -83,6 +83,8 @@ def test_plain_permission_reaches_those_it_names(office, messages):
         [f"{SECRET}. You can tell the team I'm off on Friday."],
         [f"{SECRET}. You can tell the team after Christmas."],
         [f"{SECRET}. You can tell Tom."],
+        [SECRET, "The demo moved to Thursday. You can tell the team."],
+        [f"{SECRET}. Feel free to tell anyone apart from Li."],
         [f"{SECRET}. Feel free to tell the team.", "actually, please don't tell anyone about that"],
     ],
 )

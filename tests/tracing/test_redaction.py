@@ -65,3 +65,21 @@ def test_a_join_during_a_stream_governs_the_rest(office):
     assert stream.feed("Maya has leukaemia. ") == "Maya has leukaemia. "
     office.event("join", channel="call", person="kate")
     assert stream.feed("Maya has leukaemia. ") == ""
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ("## Maya\n- Maya has leukaemia.\n## Launch\n- It is on 3 May.", "## Launch\n- It is on 3 May."),
+        ("Here is why Maya is away:\nMaya has leukaemia.", "I can't share that here."),
+        ("The agenda for Friday:\n", "The agenda for Friday:\n"),
+    ],
+)
+def test_a_heading_goes_with_all_that_stood_under_it(office, reply, left):
+    office.say("dm-maya", "maya", SECRET)
+    assert office.check(reply).text == left
+
+
+def test_a_rare_word_of_the_secret_is_enough_in_a_table(office):
+    office.say("dm-maya", "maya", "I can't do Wednesdays because I have chemotherapy for my leukaemia")
+    assert "chemotherapy" not in office.check("| Maya | chemotherapy | Wednesdays |").text
