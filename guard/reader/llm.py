@@ -6,7 +6,6 @@ It can only add caution. A message may try to instruct it, so nothing it says ma
 import logging
 import time
 from dataclasses import replace
-from typing import Literal
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -28,8 +27,8 @@ If nothing is personal, answer {{"spans": []}}."""
 
 class _Span(BaseModel):
     text: str
-    category: str
-    about: Literal["writer", "other"] = "writer"
+    category: str = "other"
+    about: str = "writer"
 
 
 class _Answer(BaseModel):

@@ -31,6 +31,10 @@ _HUSH = re.compile(
     r"|off the record|(?:don['’]?t|do not) tell (?:anyone|anybody|a soul))\b",
     re.IGNORECASE,
 )
+_OF_SECRECY = re.compile(
+    "tell|mention|quiet|secre|between|privat|confid|word|know|shar|keep|stay|lips|hush|shh|spread|repeat|say"
+    "|wraps|record|yoursel|anyone|anybody|nobody|leak|breath|discre|find|hear|further|let|bring|announc|public"
+)
 _MENTION = re.compile(r"<([@#])[A-Z][A-Z0-9]{3,20}\b>?")
 _LONGEST_CACHED = 2000
 
@@ -116,9 +120,9 @@ def _part(
         by_form = surest.personal if surest.personal == 1 else min(surest.personal, 30 * personal)
         if by_form > personal:
             personal, certainty, category = by_form, by_form, surest.category
-    request: Literal["hush", "share"] | None = (
-        "hush" if mean[HUSH] > 0.4 else "share" if mean[SHARE] > 0.7 else None
-    )
+    # Many a "don't" is no request for silence: a doubtful one must speak of telling or keeping.
+    hushes = mean[HUSH] > (0.4 if any(_OF_SECRECY.match(word.plain) for word in clause) else 0.9)
+    request: Literal["hush", "share"] | None = "hush" if hushes else "share" if mean[SHARE] > 0.7 else None
     meaning = meanings.sum(0)
     scaled = meaning * (VECTOR_SCALE / max(float(np.linalg.norm(meaning)), 1e-6))
     return Part(

@@ -45,7 +45,7 @@ _PLAINLY_ENGLISH = FUNCTION_WORDS - set(
     plain_words("a i in me no do so to on am an as was is we he her by had will also w u")
 )
 
-_CODE = re.compile(r"[|=>]|\w\+\w|(?:^|\s)/\w")
+_CODE = re.compile(r"[|=>]|\w_\w|://|\w\+\w|(?:^|\s)/\w")
 
 _STEMMER = snowballstemmer.stemmer("english")
 _STEMMER_LOCK = threading.Lock()
@@ -84,4 +84,9 @@ def is_unreadable(text: str, words: Sequence[Word], rarity: Callable[[str], floa
         return False
     # No list knows every language, but hardly any of its words will be in an English vocabulary.
     names = sum(text[word.start].isupper() for word in words[1:])
-    return english == 0 and unknown + foreign - names >= 3 and unknown >= 0.75 * (len(spelt) - foreign)
+    return (
+        english == 0
+        and len(spelt) >= 4
+        and unknown + foreign - names >= 3
+        and unknown >= 0.75 * (len(spelt) - foreign)
+    )

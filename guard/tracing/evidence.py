@@ -8,7 +8,7 @@ from typing import NamedTuple
 from guard.tracing.resemblance import Claim, Match
 
 WEIGHTS = {
-    "prior": -6.75,
+    "prior": -6.25,
     # The log-odds that the clause is personal, and the shortfall in those of the secret.
     "personal": 0.6,
     "weak_secret": -0.9,

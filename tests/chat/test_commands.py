@@ -73,7 +73,8 @@ def test_an_import_protects_the_past_from_all_who_were_not_there(tmp_path, reade
     with Guard.open(tmp_path / "data", reader=reader) as guard:
 
         def reaches(channel, text):
-            return guard.check(text, channel=channel, speaker="tom").action == "allow"
+            speaker = {"D1": "maya", "D-kate": "kate"}.get(channel, "tom")
+            return guard.check(text, channel=channel, speaker=speaker).action == "allow"
 
         assert len(guard.rights.told_by("maya")) == 2
         assert reaches("D1", LEAK) and not reaches("G1", LEAK)
