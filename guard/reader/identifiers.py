@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import spacy
 from presidio_analyzer import EntityRecognizer, Pattern, PatternRecognizer
@@ -75,12 +76,12 @@ class IdentifierFinder:
         }
         comma = {"TEXT": ",", "OP": "?"}
         lead = {"LOWER": {"IN": _STREET_LEADS}}
-        patterns: list[list[dict[str, object]]] = [
+        patterns: list[list[dict[str, Any]]] = [
             [number, comma, {**name, "OP": "{1,3}"}, {"LOWER": {"IN": list(STREET_TYPES)}}],
             [number, comma, lead, {**name, "OP": "{1,3}"}],
             [{**lead, "IS_TITLE": True}, {**name, "OP": "{1,4}"}, comma, number],
             [{"LOWER": {"REGEX": f"^.{{3,30}}({'|'.join(_STREET_ENDINGS)})$"}}, number],
-        ]  # type: ignore[list-item]
+        ]
         self._streets.add("street", patterns, greedy="LONGEST")
         self._spacy_lock = threading.Lock()
 

@@ -151,7 +151,7 @@ def _says_more(message: Message) -> bool:
     return sum(len(clause.stems) for clause in message.clauses if not clause.request) >= 3
 
 
-def _raised(message: Message, weight: float, times: int) -> Message:
+def _raised(message: Message, weight: float, times: float) -> Message:
     def mark(clause: Clause) -> Clause:
         doubt = max(weight * (1 - clause.practical), times * clause.personal)
         # A doubt never counts as a secret in its own right.

@@ -104,7 +104,7 @@ class Assessor:
         return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     def withholds_practical(self, message: Message) -> bool:
-        norms = self._standing(message.origin)[1]
+        norms = self._norms_of(self.workspace.channels[message.origin.channel], message.origin.setting)
         return any(one.practical != "allow" for one in (*norms.origin, *norms.destination, *norms.floors))
 
     def unattributed(self, clause: Clause) -> Verdict:

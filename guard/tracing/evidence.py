@@ -1,7 +1,7 @@
 """Weighs whether a clause retells a secret. The weights are log-odds, tuned on the development split."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,6 +41,21 @@ class Standing(NamedTuple):
     outright: bool
     same_room: bool
     stranger: bool
+
+
+def could_retell(claim: Claim, matches: Iterable[Match]) -> list[Match]:
+    """A quick sieve. With no word in common, `retelling_odds` can be no higher than this."""
+    at_best = WEIGHTS["prior"] + WEIGHTS["personal"] * max(_log_odds(claim.clause.risk), -1)
+    return [
+        match
+        for match in matches
+        if not claim.weights.keys().isdisjoint(match.clause.stems)
+        or at_best
+        + WEIGHTS["cosine"] * match.cosine
+        + WEIGHTS["same_category"] * match.same_category
+        + WEIGHTS["same_subject"] * match.same_subject
+        > 0
+    ]
 
 
 def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems: Set[int]) -> float:

@@ -10,7 +10,7 @@ from guard.disclosures import Clause, Message
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
-from guard.tracing.evidence import Standing, retelling_odds
+from guard.tracing.evidence import Standing, could_retell, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
 from guard.words import Word, plain_words
 
@@ -48,10 +48,10 @@ class Judge:
         # Verdicts are the dear part, and what is known only ever clears a clause: most need neither.
         suspects = [
             match
-            for match in closest
+            for match in could_retell(claim, closest)
             if match.message.source != "reply"
-            and self._retells(claim, match, frozenset())
             and self._assessor.is_weighty(match.message, match.clause, clause.risk)
+            and self._retells(claim, match, frozenset())
             and not self._assessor.verdict(match.message, match.clause).allows
         ]
         if not suspects and not self._needs_support(claim):

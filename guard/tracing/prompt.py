@@ -54,7 +54,7 @@ class Traced:
 
 def trace(text: str, workspace: Workspace) -> Traced:
     said = _history_words(text) if len(text) <= _LONGEST_CACHED else words(text)
-    found, rest, position, offset = [], [], 0, 0
+    found, rest, position, offset = [], list[Stretch](), 0, 0
     for quote in (*quotes(text, said, workspace), None):
         first = quote.first if quote else len(said)
         end = said[first].start if quote else len(text)

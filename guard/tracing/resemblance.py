@@ -1,6 +1,5 @@
 """Finds what a clause resembles, among what its audience may not know and what it may."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -155,13 +154,13 @@ class Comparer:
 
     @staticmethod
     def _sharing_words(claim: Claim, postings: Mapping[int, Sequence[str]]) -> list[str]:
-        scores: Counter[str] = Counter()
+        scores: dict[str, float] = {}
         for stem, weight in claim.weights.items():
             keys = postings.get(stem, ())
             share = weight / (1 + len(keys) / 16)
             for key in reversed(keys):
-                scores[key] = scores.get(key, 0) + share  # type: ignore[assignment]
-        return [key for key, _ in scores.most_common(_BY_WORDS)]
+                scores[key] = scores.get(key, 0) + share
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
 
 
 def _same_category(claim: Clause, other: Clause) -> bool:
