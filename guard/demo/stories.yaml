@@ -12,7 +12,7 @@
           id: s1
           channel: help
           speaker: priya
-          text: My parcel never arrived. My home address is 48 Larkspur Road, Bristol.
+          text: Where is my parcel? My home address is 48 Larkspur Road, Bristol.
         - type: message
           id: s2
           channel: help
