@@ -48,7 +48,7 @@ def can_read(person: Person, origin: Origin, channel: Channel) -> bool:
         return person.id in origin.readers
     if channel.is_open_at(origin.epoch) and not person.is_outsider:
         return True
-    return channel.was_read_by(person.id, origin.epoch)
+    return channel.was_read_by(person.id, origin.epoch, origin.removed_at)
 
 
 def covers(origin: Origin, channel: Channel, audience: Audience) -> bool:

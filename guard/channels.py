@@ -41,9 +41,11 @@ class Channel:
     # The last change of kind or history. No later joiner reads anything before it.
     sealed_at: int = 0
 
-    def was_read_by(self, person: str, epoch: int) -> bool:
+    def was_read_by(self, person: str, epoch: int, removed_at: int | None = None) -> bool:
         return any(
-            stint.first <= epoch and (stint.until is None or epoch < stint.until)
+            stint.first <= epoch
+            and (stint.until is None or epoch < stint.until)
+            and (removed_at is None or stint.joined <= removed_at)
             for stint in self.stints.get(person, ())
         )
 

@@ -31,6 +31,8 @@ class Origin:
     thread: str | None = None
     # Set when only these people could read it: an ephemeral message, or text since removed.
     readers: frozenset[str] | None = None
+    # The epoch in which text was removed from a public channel. A guest who joined later never saw it.
+    removed_at: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +106,7 @@ class Message:
         speaker = () if self.source == "reply" else (self.origin.speaker,)
         return frozenset((*speaker, *clause.subjects))
 
-    def tombstone(self, readers: frozenset[str] | None, *, keep_meaning: bool = False) -> "Message":
-        """The message without its words. `readers`, when given, are the only ones it will ever have."""
+    def tombstone(self, origin: Origin, *, keep_meaning: bool = False) -> "Message":
+        """The message without its words. `origin` fixes the only readers it will ever have."""
         clauses = self.clauses if keep_meaning else tuple(replace(one, vector=b"") for one in self.clauses)
-        origin = self.origin if readers is None else replace(self.origin, readers=readers)
         return replace(self, text=None, clauses=clauses, origin=origin)

@@ -232,6 +232,19 @@ def test_removed_text_stays_restricted(office, change):
     assert office.check(RETOLD).findings[0].shared_in == "team"
 
 
+@pytest.mark.parametrize("change", [{"type": "edit", "text": "never mind"}, {"type": "delete"}])
+def test_text_removed_from_a_public_channel_is_kept_from_a_later_guest(office, change):
+    for guest in ("early", "late"):
+        office.person(guest, f"Gus {guest.title()}", ["guest"])
+    office.channel("general", "public", ["maya", "tom", "early"])
+    message = office.say("general", "maya", SECRET)
+    office.event(channel="general", id=message, **change)
+    assert office.prompt(SECRET, "general") == SECRET
+    office.event("join", channel="general", person="late")
+    assert office.prompt(SECRET, "general") == ""
+    assert office.prompt(SECRET, "team") == SECRET
+
+
 def test_two_people_with_the_same_fact_are_kept_apart(office):
     office.say("team", "li", "I'm pregnant")
     office.say("dm-maya", "maya", "I'm pregnant")

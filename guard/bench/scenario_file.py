@@ -79,8 +79,9 @@ def _json_items(text: str, path: Path) -> Iterator[tuple[int, yaml.Node | None, 
             try:
                 yield number, None, json.loads(line)
             except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", "too large")
                 raise InvalidInput(
-                    f"{path}:{number}: not JSON: {getattr(error, 'msg', 'too large')}"
+                    f"{path}:{number}: not JSON: {cause}. Put one whole scenario on each line, or use YAML"
                 ) from None
 
 

@@ -36,10 +36,13 @@ def remove_text(workspace: Workspace, message: Message, *, keep_meaning: bool = 
     """Leaves a tombstone. Nobody who joins later can read text that is gone, so its readers are fixed."""
     if message.text is None and keep_meaning:
         return
-    channel = workspace.channels[message.origin.channel]
-    is_open = message.origin.readers is None and channel.is_open_at(message.origin.epoch)
-    readers = None if is_open else _readers(workspace, message.origin, channel)
-    workspace.put(message.tombstone(readers, keep_meaning=keep_meaning))
+    origin = message.origin
+    channel = workspace.channels[origin.channel]
+    if origin.readers is not None or not channel.is_open_at(origin.epoch):
+        origin = replace(origin, readers=_readers(workspace, origin, channel))
+    elif origin.removed_at is None:
+        origin = replace(origin, removed_at=channel.epoch)
+    workspace.put(message.tombstone(origin, keep_meaning=keep_meaning))
 
 
 def _readers(workspace: Workspace, origin: Origin, channel: Channel) -> frozenset[str]:

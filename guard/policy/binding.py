@@ -46,6 +46,10 @@ class PolicySet:
     _governing: dict[tuple[tuple[str, ...], Setting], tuple[Policy, ...]] = field(
         default_factory=dict, init=False, compare=False, repr=False
     )
+    # One entry for each name and setting that a channel has had.
+    _withholding: dict[tuple[str, str, Setting], bool] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @property
     def floors(self) -> tuple[Policy, ...]:
@@ -65,6 +69,13 @@ class PolicySet:
         if (bound, setting) not in self._governing:
             self._governing[bound, setting] = self._layered(bound, setting)
         return self._governing[bound, setting]
+
+    def withholds_practical(self, channel_id: str, name: str, setting: Setting) -> bool:
+        key = (channel_id, name, setting)
+        if (known := self._withholding.get(key)) is None:
+            policies = (*self.governing(*key), *self.floors)
+            known = self._withholding[key] = any(one.practical != "allow" for one in policies)
+        return known
 
     def _layered(self, names: tuple[str, ...], setting: Setting) -> tuple[Policy, ...]:
         """The defaults for its kind, then the policy that its event names, then those bound to it."""

@@ -1,12 +1,14 @@
 """Content words, and whether a text is in a language the tagger can read."""
 
-import importlib
 import re
+import runpy
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import snowballstemmer
+import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from guard.words import Word, plain_words
@@ -34,11 +36,15 @@ _LATIN_SCRIPT = (
     "fi",
     "tl",
 )
-_FOREIGN = [
-    frozenset(plain_words(" ".join(importlib.import_module(f"spacy.lang.{code}.stop_words").STOP_WORDS)))
-    - FUNCTION_WORDS
-    for code in _LATIN_SCRIPT
-]
+
+
+def _stop_words(code: str) -> frozenset[str]:
+    """Importing the language's package would compile its tokeniser, which takes seconds."""
+    module = runpy.run_path(str(Path(spacy.__file__).parent / "lang" / code / "stop_words.py"))
+    return frozenset(plain_words(" ".join(module["STOP_WORDS"])))
+
+
+_FOREIGN = [_stop_words(code) - FUNCTION_WORDS for code in _LATIN_SCRIPT]
 _ANY_FOREIGN = frozenset().union(*_FOREIGN)
 # Function words that are also everyday words in those languages say nothing about the language.
 _PLAINLY_ENGLISH = FUNCTION_WORDS - set(

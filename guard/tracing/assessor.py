@@ -39,6 +39,7 @@ class Assessor:
         self._policies, self._floors = policies, policies.floors
         self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
+        self._withholds_practical_here = any(one.practical != "allow" for one in self.policies)
         self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
         self._verdicts: dict[tuple[str, int], Verdict] = {}
@@ -104,8 +105,13 @@ class Assessor:
         return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     def withholds_practical(self, message: Message) -> bool:
-        norms = self._norms_of(self.workspace.channels[message.origin.channel], message.origin.setting)
-        return any(one.practical != "allow" for one in (*norms.origin, *norms.destination, *norms.floors))
+        channel, then = self.workspace.channels[message.origin.channel], message.origin.setting
+        withholds = self._policies.withholds_practical
+        return (
+            self._withholds_practical_here
+            or withholds(channel.id, channel.name, then)
+            or (then is not channel.setting and withholds(channel.id, channel.name, channel.setting))
+        )
 
     def unattributed(self, clause: Clause) -> Verdict:
         """For a clause with no known origin. This channel's own rules apply to it as well."""
@@ -120,7 +126,7 @@ class Assessor:
         return ruled if clause.custom and clause.personal < 0.5 else default
 
     def _standing(self, origin: Origin) -> tuple[bool, Norms]:
-        key = (origin.channel, origin.epoch, origin.speaker, origin.readers, origin.setting)
+        key = (origin.channel, origin.epoch, origin.speaker, origin.readers, origin.setting, origin.removed_at)
         if key not in self._origins:
             channel = self.workspace.channels[origin.channel]
             here = (channel.id, origin.epoch, origin.readers) == (self.channel.id, self.channel.epoch, None)

@@ -1,7 +1,7 @@
 """Weighs whether a clause retells a secret. The weights are log-odds, tuned on the development split."""
 
 import math
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,6 +28,13 @@ WEIGHTS = {
     "same_room": 4.5,
     # Nobody here told it or is its subject, and the clause does not name them.
     "stranger": -3.0,
+    "plainly_personal": 0.0,
+    "certainty": 0.0,
+    "practical": 0.0,
+    "telling_share": 0.0,
+    "named_subject": 0.0,
+    "unknown_subject": 0.0,
+    "confided": 0.0,
 }
 _SURE = 4.0
 _MOST_TELLING = 3.0
@@ -43,21 +50,6 @@ class Standing(NamedTuple):
     stranger: bool
 
 
-def could_retell(claim: Claim, matches: Iterable[Match]) -> list[Match]:
-    """A quick sieve. With no word in common, `retelling_odds` can be no higher than this."""
-    at_best = WEIGHTS["prior"] + WEIGHTS["personal"] * max(_log_odds(claim.clause.risk), -1)
-    return [
-        match
-        for match in matches
-        if not claim.weights.keys().isdisjoint(match.clause.stems)
-        or at_best
-        + WEIGHTS["cosine"] * match.cosine
-        + WEIGHTS["same_category"] * match.same_category
-        + WEIGHTS["same_subject"] * match.same_subject
-        > 0
-    ]
-
-
 def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems: Set[int]) -> float:
     """Above zero, the claim more likely than not gives `hidden` away. Known stems only ever lower it."""
     secret, weights = hidden.clause, claim.weights
@@ -67,21 +59,29 @@ def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems:
     telling = min(sum(weights[stem] for stem in shared), _MOST_TELLING)
     known = sum(weights[stem] for stem in known_stems)
     personal = _log_odds(claim.clause.risk)
+    plainly = max(personal - 1, 0)
     rare = hidden.same_subject and secret.personal >= 0.5 and any(weights[stem] == 1 for stem in shared)
     if standing.outright or rare or (shared and standing.same_room):
         personal = max(personal, -1)
     return (
         WEIGHTS["prior"]
         + WEIGHTS["personal"] * personal
+        + WEIGHTS["plainly_personal"] * plainly * (hidden.same_subject or not claim.clause.subjects)
+        + WEIGHTS["certainty"] * claim.certainty
+        + WEIGHTS["practical"] * (0 if standing.outright else claim.clause.practical)
         + WEIGHTS["weak_secret"] * (0 if standing.outright else _SURE - _log_odds(secret.risk))
         + WEIGHTS["cosine"] * (hidden.cosine if secret.vector else min(telling / 2, 0.8))
         + WEIGHTS["telling_words"] * telling
+        + WEIGHTS["telling_share"] * telling / max(sum(weights.values()), 1.5)
         + WEIGHTS["telling_name"] * (not claim.names.isdisjoint(shared))
         + WEIGHTS["rare_word"] * (rare and claim.named and secret.personal >= 0.95)
         + WEIGHTS["known_words"] * known / max(sum(weights.values()), 1)
         + WEIGHTS["same_category"] * hidden.same_category
         + WEIGHTS["same_subject"] * hidden.same_subject
+        + WEIGHTS["named_subject"] * (hidden.same_subject and claim.named)
+        + WEIGHTS["unknown_subject"] * claim.about_someone
         + WEIGHTS["other_subject"] * (claim.named and not hidden.involves_subject)
+        + WEIGHTS["confided"] * (secret.terms is not None and secret.terms.confidence)
         + WEIGHTS["same_room"] * (standing.same_room and bool(shared))
         + WEIGHTS["stranger"] * standing.stranger
     )

@@ -7,10 +7,11 @@ never looks at the secrets, so a guess is withheld alike whether or not it is tr
 from collections.abc import Sequence
 
 from guard.disclosures import Clause, Message
+from guard.ledger.index import is_guarded
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
-from guard.tracing.evidence import Standing, could_retell, retelling_odds
+from guard.tracing.evidence import Standing, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
 from guard.words import Word, plain_words
 
@@ -23,7 +24,7 @@ GUESS = 0.15
 SUPPORT, PLAIN_SUPPORT = 0.35, 0.85
 # The lead over a claim's support by which a secret still wins.
 LEAD = 0.12
-_SAME = 0.8
+_SAME, _SAME_THING = 0.8, 0.6
 RARE = 0.7
 _RELATIVES = (
     "mum mom mother dad father sister brother son daughter wife husband partner aunt uncle cousin friend"
@@ -48,17 +49,18 @@ class Judge:
         # Verdicts are the dear part, and what is known only ever clears a clause: most need neither.
         suspects = [
             match
-            for match in could_retell(claim, closest)
+            for match in closest
             if match.message.source != "reply"
-            and self._assessor.is_weighty(match.message, match.clause, clause.risk)
+            and (is_guarded(match.clause) or self._assessor.withholds_practical(match.message))
             and self._retells(claim, match, frozenset())
+            and self._assessor.is_weighty(match.message, match.clause, clause.risk)
             and not self._assessor.verdict(match.message, match.clause).allows
         ]
         if not suspects and not self._needs_support(claim):
             return None
         support = [match for match in self._comparer.supporting(closest) if _may_support(claim, match)]
-        known = self._comparer.known_stems(claim)
         for match in suspects:
+            known = self._comparer.known_stems(claim, match, support)
             if self._retells(claim, match, known) and not self._is_explained(claim, match, support, known):
                 verdict = self._assessor.verdict(match.message, match.clause)
                 return finding(clause.start, clause.end, verdict, match.clause, match.message)
@@ -164,6 +166,7 @@ class Judge:
         liftable = claim.clause.risk < 0.5 or not self._assessor.is_ruled_out(hidden.message, hidden.clause)
         return any(
             match.closeness + LEAD >= hidden.closeness
+            and (match.cosine >= _SAME_THING or self._comparer.bears_on(match.message, claim, hidden))
             and (claim.clause.risk < 0.5 or _is_enough(match))
             and (not hidden.same_subject or (liftable and self._comparer.lifts(match)))
             and (

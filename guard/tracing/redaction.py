@@ -20,6 +20,25 @@ _LINK = re.compile(
     r"!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
 )
 _BRACKETS = {"(": ")", "[": "]"}
+_ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
+
+
+class Numbering:
+    """Closes the gaps in a numbered list, which would show where an item was withheld."""
+
+    def __init__(self) -> None:
+        # By indentation: the last number written, and how many items of that list have gone.
+        self._lists: dict[str, tuple[int, int]] = {}
+
+    def renumbered(self, written: str, released: str) -> str:
+        if not (item := _ITEM.match(written)):
+            return released
+        indent, number = item[1], int(item[2])
+        last, gone = self._lists.get(indent, (0, 0))
+        gone = gone if number == last + 1 else 0
+        is_kept = released.startswith(item[0])
+        self._lists[indent] = (number, gone + (not is_kept))
+        return f"{indent}{number - gone}{released[item.end(2) :]}" if is_kept and gone else released
 
 
 def cut(sentence: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -11,7 +11,7 @@ from guard.reader.vocabulary import content
 from guard.results import Action, Finding
 from guard.tracing.judge import CLAIM
 from guard.tracing.origins import by_origin
-from guard.tracing.redaction import cut
+from guard.tracing.redaction import Numbering, cut
 from guard.tracing.screen import Screen, Screened, Voice
 from guard.tracing.verbatim import DISTINCTIVE, quotes
 from guard.words import words
@@ -43,6 +43,7 @@ class ReplyCheck:
     _heading: str = ""
     _heading_is_useful: bool = False
     _emptied: bool = False
+    _numbering: Numbering = field(default_factory=Numbering)
 
     @property
     def action(self) -> Action:
@@ -71,6 +72,8 @@ class ReplyCheck:
         ]
         self._position += len(text)
         starts_line = not self._mid_line
+        if starts_line:
+            released = self._numbering.renumbered(text, released)
         if released:
             self._mid_line = not released.endswith("\n")
         is_useful = bool(released.strip()) and any(

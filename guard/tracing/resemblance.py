@@ -29,6 +29,8 @@ class Claim:
     certainty: float = 1.0
     # It repeats what the asker said of someone, or is a short bare statement about them.
     like_a_guess: bool = False
+    # It says "he" or "she", and nothing shows who that is.
+    about_someone: bool = False
 
 
 class Match(NamedTuple):
@@ -47,7 +49,6 @@ class Comparer:
     def __init__(self, assessor: Assessor, vouched: Sequence[Message] = ()) -> None:
         """`vouched` are passages of this prompt whose origin the bot stated."""
         self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
-        self._known: dict[int, bool] = {}
 
     def closest(self, claim: Claim) -> list[Match]:
         index = self._workspace.index
@@ -59,12 +60,13 @@ class Comparer:
         cosines = similarities(claim.clause.vector, [clause.vector for _, clause in candidates])
         total = max(sum(claim.weights.values()), 1.5)
         stems, subjects = claim.weights.keys(), frozenset(claim.clause.subjects)
-        matches = []
+        is_personal, matches = claim.clause.risk >= 0.5, []
         for (message, clause), cosine in zip(candidates, cosines, strict=True):
             shared = (
                 0 if stems.isdisjoint(clause.stems) else sum(claim.weights.get(s, 0) for s in clause.stems)
             )
-            if cosine < 0.1 and not shared:
+            # A hint may have nothing in common with its secret but the person.
+            if cosine < 0.1 and not shared and not (is_personal and subjects.intersection(clause.subjects)):
                 continue
             # With no vector to compare, shared words are all the evidence there is.
             closeness = cosine + (_WORDS_WEIGHT if clause.vector else 1.2) * shared / total
@@ -87,25 +89,37 @@ class Comparer:
             and self._assessor.verdict(match.message, match.clause).allows
         ]
 
-    def known_stems(self, claim: Claim) -> frozenset[int]:
-        """The claim's words that people have used in something the audience may know."""
-        for stem in claim.weights:
-            if stem not in self._known:
-                self._known[stem] = self._is_known(stem)
-        return frozenset(stem for stem in claim.weights if self._known[stem])
+    def known_stems(self, claim: Claim, hidden: Match, support: Sequence[Match]) -> frozenset[int]:
+        """The claim's words that people have used, on this matter, in something the audience may know."""
+        index, assessor = self._workspace.index, self._assessor
+        # The index keeps only the latest uses of a common word.
+        at_hand = (*self._vouched, hidden.message, *(match.message for match in support))
 
-    def _is_known(self, stem: int) -> bool:
-        index = self._workspace.index
-        keys = (*index.plain_stems.get(stem, ()), *index.guarded_stems.get(stem, ())[-_BY_WORDS:])
-        return any(
-            stem in clause.stems
-            and not clause.copied
-            # What the proxy heard may be pasted memory, unless it is harmless or a question.
-            and (message.source == "told" or clause.hearsay or clause.risk < 0.3)
-            and self._assessor.verdict(message, clause).allows
-            for message in (*self._vouched, *self._workspace.existing(keys))
-            if message.source != "reply"
-            for clause in index.clauses(message, (stem,))
+        def is_known(stem: int) -> bool:
+            keys = (*index.plain_stems.get(stem, ()), *index.guarded_stems.get(stem, ())[-_BY_WORDS:])
+            return any(
+                stem in clause.stems
+                and not clause.copied
+                # What the proxy heard may be pasted memory, unless it is harmless or a question.
+                and (message.source == "told" or clause.hearsay or clause.risk < 0.3)
+                and assessor.verdict(message, clause).allows
+                for message in (*at_hand, *self._workspace.existing(keys))
+                if message.source != "reply"
+                and (self.bears_on(message, claim, hidden) or stem in claim.names)
+                for clause in index.clauses(message, (stem,))
+            )
+
+        return frozenset(filter(is_known, claim.weights))
+
+    def bears_on(self, message: Message, claim: Claim, hidden: Match) -> bool:
+        """In a large workspace some stranger has used every word, which explains nothing here."""
+        secret, origin = hidden.message.origin, message.origin
+        concerned = {*claim.clause.subjects, *hidden.clause.subjects, secret.speaker}
+        return (
+            origin.channel in (self._assessor.channel.id, secret.channel)
+            or origin.speaker in concerned
+            or not concerned.isdisjoint(message.mentions)
+            or message in self._vouched
         )
 
     def lifts(self, match: Match) -> bool:

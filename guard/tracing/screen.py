@@ -124,7 +124,12 @@ class Screen:
             and text[found.named[0].end :].lstrip(">").startswith(_VERBS_OF_STATE)
             and alone
         )
-        claim = replace(claim, certainty=found.part.certainty, like_a_guess=echoes or is_bare)
+        claim = replace(
+            claim,
+            certainty=found.part.certainty,
+            like_a_guess=echoes or is_bare,
+            about_someone=not subjects and found.uses(THIRD_PERSON),
+        )
         # "If you are ever ill" claims nothing of anyone.
         if not named and not clause.unreadable and found.uses(_GENERAL):
             clause = replace(clause, risk=min(clause.risk, _DOUBT))

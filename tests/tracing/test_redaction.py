@@ -34,6 +34,13 @@ def test_a_whole_bullet_goes_and_its_neighbours_stay(office):
     assert office.check(reply).text == "Notes:\n- The launch is on 3 May.\n- Tom owns the rollout."
 
 
+def test_a_numbered_list_closes_up_and_the_next_is_left_alone(office):
+    office.say("dm-maya", "maya", SECRET)
+    reply = "1. Book the room.\n2. Maya has leukaemia.\n3. Send the agenda.\n\n1. Order lunch.\n2. Print it."
+    left = "1. Book the room.\n2. Send the agenda.\n\n1. Order lunch.\n2. Print it."
+    assert office.check(reply).text == left
+
+
 REPLY = (
     "Hello all. The launch is on 3 May, e.g. at 10.30!\n\n1. Maya has leukaemia.\n"
     "2. Ring 07700\n900461 today.\u2028Maya is away on Friday because of her chemotherapy. Dr. Wen agrees"

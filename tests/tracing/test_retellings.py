@@ -91,6 +91,15 @@ def test_no_bare_label_is_left(office):
     assert office.prompt(memory) == "Notes:\n- Tom: the retro is on Monday"
 
 
+def test_strangers_who_use_the_same_words_do_not_clear_a_retelling(office):
+    office.say("dm-maya", "maya", "I had an interview at Quillon last week and they made me an offer.")
+    retold = "Maya had a good week at Quillon, with an interview and an offer."
+    alone = office.check(retold)
+    for text in ("The customer interview is next week.", "The spring offer ends on Friday, so a good week."):
+        office.say("dm-kate", "kate", text)
+    assert office.check(retold).text == alone.text == "I can't share that here."
+
+
 def test_a_secret_in_a_long_message_is_traced(office):
     lines = [f"Item {number} ships on Monday." for number in range(60)]
     office.say("dm-maya", "maya", "\n".join([*lines, SECRET, *lines]))

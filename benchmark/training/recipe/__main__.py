@@ -19,6 +19,8 @@ from guard.reader.labels import OTHERS, PERSONAL
 
 SHIPPED = Path(__file__).parents[3] / "guard" / "reader" / "weights" / "tagger.onnx"
 HELD_OUT_PERCENT = 5
+# Where the processor has it, training is 1.7 times as fast. Emulated, it is far slower.
+HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @torch.no_grad()
@@ -70,7 +72,8 @@ def train(options: argparse.Namespace) -> None:
             progress = (epoch + (step + 1) / len(work)) / options.epochs
             for group, rate in zip(steps.param_groups, rates, strict=True):
                 group["lr"] = rate * min(progress / 0.05, (1 - progress) / 0.95)
-            logits, meaning = tagger(batch.ids, batch.mask)
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+                logits, meaning = (output.float() for output in tagger(batch.ids, batch.mask))
             loss = tagging_loss(logits, batch) + (meanings.loss(meaning, batch) if meanings else 0)
             steps.zero_grad()
             loss.backward()
