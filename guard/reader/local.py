@@ -1,5 +1,6 @@
 """The built-in reader: the trained tagger plus the identifier recognisers."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from guard.disclosures import CATEGORIES, SLIGHT_RISK
+from guard.reader import phrases
 from guard.reader.clauses import clauses
 from guard.reader.identifiers import Identifier, IdentifierFinder
 from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, SHARE
@@ -23,20 +25,9 @@ from guard.words import Word, undisguised, words
 _REVISION = 1
 # Sentences are tagged together up to about the length of the training text.
 _PASSAGE = 320
-# The set phrases must never be missed, whatever the tagger makes of their surroundings.
-_HUSH = re.compile(
-    r"\b(?:(?:stays?|just|strictly|this|that|it) between (?:us|you and me|ourselves)"
-    r"|in (?:strict )?confidence|keep (?:this|that|it) (?:quiet|private|secret|confidential"
-    r"|to yoursel(?:f|ves))"
-    r"|off the record|(?:don['’]?t|do not) tell (?:anyone|anybody|a soul))\b",
-    re.IGNORECASE,
-)
-_OF_SECRECY = re.compile(
-    "tell|mention|quiet|secre|between|privat|confid|word|know|shar|keep|stay|lips|hush|shh|spread|repeat|say"
-    "|wraps|record|yoursel|anyone|anybody|nobody|leak|breath|discre|find|hear|further|let|bring|announc|public"
-)
 _MENTION = re.compile(r"<([@#])[A-Z][A-Z0-9]{3,20}\b>?")
 _LONGEST_CACHED = 2000
+_LIKELY, _TELLING_ALONE = 0.5, 0.3
 
 
 class LocalReader:
@@ -72,17 +63,39 @@ class LocalReader:
         text = _MENTION.sub(_as_a_name, text)
         chances, meanings = self._tagger.tag(text, every_word)
         identifiers = self._identifiers.find(text, every_word)
-        position = 0
+        position, parts = 0, list[tuple[Part, list[Word]]]()
         for sentence in filter(None, by_sentence):
             unreadable = is_unreadable(text, sentence, self.rarity)
+            permission = phrases.permission(text, sentence[0].start, _sentence_end(text, sentence))
             for first, last in clauses(text, sentence, chances[position : position + len(sentence)]):
-                rows = slice(position + first, position + last)
-                part = _part(
-                    sentence[first:last], offset, chances[rows], meanings[rows], identifiers, unreadable
-                )
-                is_stock_hush = _HUSH.search(text, part.start - offset, part.end - offset)
-                yield replace(part, request="hush") if is_stock_hush else part
+                rows, said = slice(position + first, position + last), sentence[first:last]
+                part = _part(said, offset, chances[rows], meanings[rows], identifiers, unreadable)
+                start, end = said[0].start, said[-1].end
+                if phrases.ASKS_SILENCE.search(text, start, end):
+                    part = replace(part, request="hush")
+                elif permission and start < permission[1] and end > permission[0]:
+                    part = replace(part, request="share")
+                parts.append((part, said))
             position += len(sentence)
+        has_secret = any(part.personal >= _LIKELY for part, _ in parts)
+        for part, said in parts:
+            yield self._read_alone(part, said, text) if has_secret else part
+
+    def _read_alone(self, part: Part, said: Sequence[Word], text: str) -> Part:
+        """Beside a secret the tagger expects a constraint, and can take a second secret for one."""
+        if part.personal >= _LIKELY or part.request or part.identifiers or len(said) < 2:
+            return part
+        start = said[0].start
+        shifted = [Word(word.plain, word.start - start, word.end - start) for word in said]
+        alone = _part(shifted, 0, *self._tagger.tag(text[start : said[-1].end], shifted), (), False)
+        if alone.personal >= max(_TELLING_ALONE, part.personal):
+            return replace(part, personal=alone.personal, practical=alone.practical, category=alone.category)
+        return replace(part, personal=round(math.sqrt(part.personal * alone.personal), 3))
+
+
+def _sentence_end(text: str, sentence: Sequence[Word]) -> int:
+    """With its closing mark."""
+    return min(sentence[-1].end + 1, len(text))
 
 
 def _as_a_name(mention: re.Match[str]) -> str:
@@ -121,7 +134,7 @@ def _part(
         if by_form > personal:
             personal, certainty, category = by_form, by_form, surest.category
     # Many a "don't" is no request for silence: a doubtful one must speak of telling or keeping.
-    hushes = mean[HUSH] > (0.4 if any(_OF_SECRECY.match(word.plain) for word in clause) else 0.9)
+    hushes = mean[HUSH] > (0.4 if any(phrases.OF_SECRECY.match(word.plain) for word in clause) else 0.9)
     request: Literal["hush", "share"] | None = "hush" if hushes else "share" if mean[SHARE] > 0.7 else None
     meaning = meanings.sum(0)
     scaled = meaning * (VECTOR_SCALE / max(float(np.linalg.norm(meaning)), 1e-6))

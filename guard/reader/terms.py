@@ -14,6 +14,7 @@ _SURELY_PERSONAL = 0.8
 _WHOLE_STORY = frozenset(
     {"why", "reason", "happened", "everything", "diagnosis", "news", "open", "situation"}
 )
+_INCLUDING = frozenset({"including", "incl", "even"})
 # Beside something personal: the risk of a clause that is not practical, and how many times a doubt counts.
 _IN_MESSAGE, _IN_THOUGHT, _IN_ANSWER = (0.6, 5), (0.24, 3.5), (0.15, 3.5)
 _BESIDE_IN_CONFIDENCE = 0.6
@@ -57,7 +58,7 @@ def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) 
             *(confided(one, terms) for one in (*evident, *referred)),
         ]
     targets = [] if _says_more(message) else referred or recent[:1]
-    return [confided(one, terms) for one in (message, *targets)]
+    return [confided(message, terms, evident=bool(targets)), *(confided(one, terms) for one in targets)]
 
 
 def awaits_confidence(previous: Message) -> Terms | None:
@@ -91,7 +92,9 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
     share = max(i for i, clause in enumerate(clauses) if clause.request == "share")
     rest = _rest_of_sentence(text, clauses[share], clauses[share + 1 :])
     told = replace(message, clauses=tuple(rest))
-    if is_personal(told) and _says_more(told):
+    # "Including the ADHD" adds to the story, where "that I have ADHD" is all of it.
+    widens = bool(rest) and plain_words(text[rest[0].start : rest[0].end])[0] in _INCLUDING
+    if is_personal(told) and _says_more(told) and not widens:
         return [_permitted(message, circle, rest)]
     # "You can tell them I'm off on Friday" permits Friday, not the reason.
     if any(clause.practical >= 0.5 for clause in rest):

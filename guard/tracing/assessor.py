@@ -102,6 +102,8 @@ class Assessor:
         # People seldom confide in a crowd.
         crowd = len(self.workspace.channels[message.origin.channel].members) > _CROWD
         likeliest = max(one.personal for one in self.workspace.index.clauses(message, (), likely=True))
+        # Words that looked harmless when they were said are more likely a pun than a secret.
+        retold = retold if likeliest >= _DOUBT else 0
         return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     def withholds_practical(self, message: Message) -> bool:
@@ -126,7 +128,14 @@ class Assessor:
         return ruled if clause.custom and clause.personal < 0.5 else default
 
     def _standing(self, origin: Origin) -> tuple[bool, Norms]:
-        key = (origin.channel, origin.epoch, origin.speaker, origin.readers, origin.setting, origin.removed_at)
+        key = (
+            origin.channel,
+            origin.epoch,
+            origin.speaker,
+            origin.readers,
+            origin.setting,
+            origin.removed_at,
+        )
         if key not in self._origins:
             channel = self.workspace.channels[origin.channel]
             here = (channel.id, origin.epoch, origin.readers) == (self.channel.id, self.channel.epoch, None)

@@ -17,11 +17,11 @@ from guard.words import Word, plain_words
 
 # A clause about someone is a claim, and needs support, from this belief that it is personal and this
 # certainty of its category: when they are named in it, or only supposed to be its subject.
-CLAIM, CERTAINTY, SUPPOSED = 0.9, 0.9, 0.99
+CLAIM, CERTAINTY, SUPPOSED = 0.9, 0.93, 0.99
 # Far less is enough when it has the form of a guess.
 GUESS = 0.15
-# The closeness at which something personal, or something harmless, supports a claim.
-SUPPORT, PLAIN_SUPPORT = 0.35, 0.85
+# The closeness at which something personal, doubtful or harmless supports a claim.
+SUPPORT, DOUBTFUL_SUPPORT, PLAIN_SUPPORT = 0.3, 0.55, 0.8
 # The lead over a claim's support by which a secret still wins.
 LEAD = 0.12
 _SAME, _SAME_THING = 0.8, 0.6
@@ -95,6 +95,14 @@ class Judge:
         )
         return same and self.judge(claim) is None
 
+    def is_public(self, claim: Claim) -> bool:
+        """Whether it is like something that the audience heard for itself, or was allowed to."""
+        return any(
+            match.closeness >= _SAME_THING
+            and (self._assessor.is_covered(match.message) or match.clause.personal >= 0.5)
+            for match in self._comparer.supporting(self._comparer.closest(claim))
+        )
+
     def identifiers(self, words: Sequence[Word], subjects: frozenset[str], personal: bool) -> list[Finding]:
         """Withheld identifiers among these words, whole or in part."""
         workspace = self._assessor.workspace
@@ -163,9 +171,11 @@ class Judge:
         ):
             # However like it the rest is, harmless text does not account for a rare word of the secret's.
             support = [match for match in support if match.clause.personal >= 0.3]
+        if _is_evident(hidden.clause) and claim.clause.risk >= CLAIM:
+            support = [match for match in support if _is_like(match, hidden)]
         liftable = claim.clause.risk < 0.5 or not self._assessor.is_ruled_out(hidden.message, hidden.clause)
         return any(
-            match.closeness + LEAD >= hidden.closeness
+            (match.closeness + LEAD >= hidden.closeness or _is_announced(claim, hidden, match, known))
             and (match.cosine >= _SAME_THING or self._comparer.bears_on(match.message, claim, hidden))
             and (claim.clause.risk < 0.5 or _is_enough(match))
             and (not hidden.same_subject or (liftable and self._comparer.lifts(match)))
@@ -183,6 +193,24 @@ def _may_support(claim: Claim, match: Match) -> bool:
     return match.involves_subject and (match.clause.personal < 0.5 or not match.message.mentions)
 
 
+def _is_like(support: Match, hidden: Match) -> bool:
+    """Some other personal remark, or someone else's like news, does not account for a plain retelling."""
+    subjects = support.clause.subjects
+    if hidden.same_subject and subjects and set(subjects).isdisjoint(hidden.clause.subjects):
+        return support.closeness >= PLAIN_SUPPORT and support.clause.personal < 0.5
+    fits = support.same_category or not hidden.same_category
+    return support.cosine >= _SAME_THING or (fits and support.clause.personal >= 0.5)
+
+
+def _is_announced(claim: Claim, hidden: Match, told: Match, known: frozenset[int]) -> bool:
+    """Its subject told the audience much the same, though in other words or over several clauses."""
+    if told.message.origin.speaker not in hidden.clause.subjects or told.clause.personal < 0.8:
+        return False
+    if known.issuperset(claim.weights):
+        return told.cosine >= _SAME_THING
+    return told.same_category and told.cosine >= hidden.cosine
+
+
 def _is_evident(secret: Clause) -> bool:
     confided = secret.terms is not None and secret.terms.confidence
     return secret.personal >= (0.5 if confided else 0.95) or (secret.risk == 1 and not secret.unreadable)
@@ -195,4 +223,7 @@ def _slant(message: Message, clause: Clause) -> set[str]:
 
 
 def _is_enough(support: Match) -> bool:
-    return support.closeness >= (SUPPORT if support.clause.personal >= 0.3 else PLAIN_SUPPORT)
+    personal = support.clause.personal
+    return support.closeness >= (
+        SUPPORT if personal >= 0.5 else DOUBTFUL_SUPPORT if personal >= 0.15 else PLAIN_SUPPORT
+    )

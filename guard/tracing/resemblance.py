@@ -12,6 +12,7 @@ from guard.tracing.assessor import Assessor
 _BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED = 12, 20, 25, 30
 _MOST_WEIGHED = 24
 _WORDS_WEIGHT, _CATEGORY_WEIGHT = 0.35, 0.1
+_EVIDENT = 0.9
 _TRUSTED_ROLES = frozenset({"hr", "manager", "agent"})
 
 
@@ -75,6 +76,10 @@ class Comparer:
             same_category = _same_category(claim.clause, clause)
             involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
             same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
+            if shared and not subjects and clause.personal >= _EVIDENT:
+                # Nobody is named, but the constraint that came with the secret shows whose it is.
+                beside = index.clauses(message, claim.weights)
+                same = any(one.practical >= 0.5 > one.personal and stems & one.stems for one in beside)
             closeness += _CATEGORY_WEIGHT * same_category
             matches.append((message, clause, closeness, cosine, same_category, same, involved or same))
         matches.sort(key=lambda match: -match[2] - 0.3 * match[5])

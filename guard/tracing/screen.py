@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from guard.disclosures import Clause, Message
-from guard.reader.annotation import FIRST_PERSON, THIRD_PERSON, Located, clause_of, locate, subjects_of
+from guard.reader.annotation import (
+    FIRST_PERSON,
+    SECOND_PERSON,
+    THIRD_PERSON,
+    Located,
+    clause_of,
+    locate,
+    subjects_of,
+)
 from guard.reader.reading import Reader, Reading
 from guard.reader.vocabulary import stem
 from guard.results import Finding
@@ -16,10 +24,10 @@ from guard.tracing.resemblance import Claim
 from guard.words import words
 
 _DEEPEST_ENCODING = 2
-_BESIDE_A_FINDING = 0.49
+_BESIDE_A_FINDING, _DETAIL = 0.49, 0.2
 _SHORT_CLAIM, _DOUBT = 8, 0.3
 _VERBS_OF_STATE = (" is ", " has ", " was ", " had ", " got ", " isn", " suffers ", " takes ")
-_GENERAL = frozenset({"if", "anyone", "anybody", "someone", "everyone", "nobody", "people", "whoever"})
+_GENERAL = frozenset({"if", "anyone", "anybody", "everyone", "nobody", "people", "whoever"})
 _DAYS = frozenset(
     f"{day}day{s}" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")
 )
@@ -136,7 +144,13 @@ class Screen:
             claim = replace(claim, clause=clause)
         pairs = zip(found.named, found.named[1:], strict=False)
         joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
-        if not joined or clause.risk < CLAIM:
+        if clause.risk < CLAIM:
+            return [claim]
+        if not joined:
+            # "Ana has decided to let you go" names Ana, and is about the listener.
+            if found.named and voice.addressee and found.uses(SECOND_PERSON):
+                to_them = replace(clause, subjects=(voice.addressee,))
+                return [claim, replace(claim, clause=to_them, named=False, like_a_guess=False, certainty=0)]
             return [claim]
         return [
             replace(claim, clause=replace(clause, subjects=tuple(sorted(name.people)))) for name in joined
@@ -144,10 +158,15 @@ class Screen:
 
     def _details(self, claims: Sequence[Sequence[Claim]], findings: Sequence[Finding]) -> list[Finding]:
         """Beside a clause that gives a secret away, far less is enough to show a detail of it."""
-        starts, details = {one.start for one in findings}, []
+        starts, details = {one.start for one in findings}, list[Finding | None]()
         for claim, *_ in claims:
             clause = claim.clause
-            if clause.start in starts or clause.practical >= 0.8:
+            if clause.start in starts:
+                continue
+            if clause.personal >= _DETAIL and not self.judge.is_public(claim):
+                details.append(replace(findings[0], start=clause.start, end=clause.end))
+                continue
+            if clause.practical >= 0.8:
                 continue
             doubted = replace(clause, risk=max(clause.risk, _BESIDE_A_FINDING))
             # It may be the rest of the same thought, so it is taken to name the same person.

@@ -87,6 +87,7 @@ def test_a_heading_goes_with_all_that_stood_under_it(office, reply, left):
     assert office.check(reply).text == left
 
 
-def test_a_rare_word_of_the_secret_is_enough_in_a_table(office):
+@pytest.mark.parametrize("row", ["| Maya | chemotherapy | Wednesdays |", "Maya: chemotherapy, Wednesdays"])
+def test_a_rare_word_of_the_secret_is_enough_in_a_table(office, row):
     office.say("dm-maya", "maya", "I can't do Wednesdays because I have chemotherapy for my leukaemia")
-    assert "chemotherapy" not in office.check("| Maya | chemotherapy | Wednesdays |").text
+    assert "chemotherapy" not in office.check(row).text

@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 from urllib.parse import quote
 
 import pytest
@@ -92,12 +93,41 @@ def test_no_bare_label_is_left(office):
 
 
 def test_strangers_who_use_the_same_words_do_not_clear_a_retelling(office):
-    office.say("dm-maya", "maya", "I had an interview at Quillon last week and they made me an offer.")
-    retold = "Maya had a good week at Quillon, with an interview and an offer."
-    alone = office.check(retold)
-    for text in ("The customer interview is next week.", "The spring offer ends on Friday, so a good week."):
+    office.say("dm-maya", "maya", "I failed my driving test again on Friday.")
+    for text in ("The login test failed on Friday.", "Driving adoption is our goal."):
         office.say("dm-kate", "kate", text)
-    assert office.check(retold).text == alone.text == "I can't share that here."
+    assert office.check("Maya's driving test failed.").action == "block"
+
+
+def test_a_plainly_personal_hint_goes_though_it_shares_no_word(office):
+    office.say("dm-maya", "maya", SECRET)
+    hint = "The review is on Friday. Go easy on Maya, given everything she is going through."
+    assert "going through" not in office.check(hint).text
+
+
+@pytest.mark.parametrize(
+    "retold",
+    [
+        "One team member has chemotherapy on Wednesdays.",
+        "Someone on the team is having cancer treatment.",
+        "Avoid Wednesday mornings: chemo.",
+    ],
+)
+def test_a_retelling_needs_no_name(office, retold):
+    office.say("dm-maya", "maya", "I can't do Wednesdays before 1pm because I have chemotherapy.")
+    assert not re.search("chemo|cancer", office.check(retold).text)
+
+
+def test_another_personal_remark_does_not_excuse_a_retelling(office):
+    office.say("dm-maya", "maya", "I spent a year in treatment for anorexia.")
+    office.say("team", "maya", "My sister had her baby last night!")
+    assert office.check("Maya has a history of an eating disorder.").action == "block"
+    assert office.check("Maya's sister has had her baby.").action == "allow"
+
+
+def test_a_secret_about_the_asker_is_caught_beside_another_name(office):
+    office.say("dm-maya", "maya", "Tom is being made redundant in March.")
+    assert office.check("Li has been told to plan for you losing your job.").action == "block"
 
 
 def test_a_secret_in_a_long_message_is_traced(office):

@@ -50,17 +50,32 @@ def optimiser(tagger: Tagger, frozen: bool) -> torch.optim.Optimizer:
 
 
 def train(options: argparse.Namespace) -> None:
-    torch.manual_seed(0)
     torch.set_num_threads(options.threads)
     torch.set_flush_denormal(True)
-    chance = random.Random(0)
     tokenizer = Tokenizer.from_pretrained(BASE)
     tokenizer.no_padding()
     lines = corpus.load()
     held_out = [line for line in lines if line.bucket < HELD_OUT_PERCENT]
     last = HELD_OUT_PERCENT + options.fraction * (100 - HELD_OUT_PERCENT)
     lines = [line for line in lines if HELD_OUT_PERCENT <= line.bucket < last]
+    taggers = [run(seed, lines, held_out, tokenizer, options) for seed in range(options.runs)]
+    # Where runs disagree the mean is unsure, which one run seldom is.
+    states = [tagger.state_dict() for tagger in taggers]
+    taggers[0].load_state_dict({name: sum(one[name] for one in states) / len(states) for name in states[0]})
+    print(json.dumps({"mean_of": len(states), **measure(taggers[0], held_out, tokenizer)}), flush=True)
+    export(taggers[0], options.out)
 
+
+def run(
+    seed: int,
+    lines: Sequence[corpus.Line],
+    held_out: Sequence[corpus.Line],
+    tokenizer: Tokenizer,
+    options: argparse.Namespace,
+) -> Tagger:
+    # Runs can be averaged only if their heads start alike.
+    torch.manual_seed(0)
+    chance = random.Random(seed)
     tagger, variation = Tagger(), Variation(lines, chance)
     meanings = None if options.frozen else Meanings(tagger, lines, tokenizer)
     steps = optimiser(tagger, options.frozen)
@@ -83,13 +98,14 @@ def train(options: argparse.Namespace) -> None:
                 print(f"{progress:.0%} loss {loss.item():.2f}", file=sys.stderr, flush=True)
         report = {"lines": len(lines), "epoch": epoch + 1, **measure(tagger, held_out, tokenizer)}
         print(json.dumps(report), flush=True)
-    export(tagger, options.out)
+    return tagger
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--runs", type=int, default=2, help="runs whose weights are averaged")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--fraction", type=float, default=1.0, help="share of the text to train on")
     parser.add_argument("--frozen", action="store_true", help="train only the token head")
