@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from guard.channels import Channel
+from guard.channels import Channel, Setting
 from guard.consent import Grant
 from guard.disclosures import Message
 from guard.errors import InvalidInput
@@ -35,6 +35,10 @@ class Workspace:
         self.index = Index(lambda key: self.messages[key].serial)
         # Clauses already weighed for their own channel. It is only a shortcut, and is not stored.
         self.cleared: set[tuple[str, int, str]] = set()
+        # Each setting that a channel or its messages have had, by the channel's id.
+        self.settings: dict[str, set[Setting]] = {}
+        # By policy revision, whether one of those withholds practical text. A shortcut too.
+        self.withholding: dict[str, bool] = {}
         # What each address held before the open transaction changed it.
         self.undo: dict[Address, Record | None] = {}
 
@@ -104,11 +108,17 @@ class Workspace:
                 self.names.add(record)
             case Channel():
                 self.channels[record.id] = record
+                self.settings.setdefault(record.id, set()).add(record.setting)
+                self.withholding = {}
                 self.channel_words.update(plain_words(f"{record.id} {record.name}"))
                 for member in record.members:
                     self.channels_of.setdefault(member, set()).add(record.id)
             case Message():
                 self.messages[record.key] = record
+                settings = self.settings.setdefault(record.origin.channel, set())
+                if record.origin.setting not in settings:
+                    settings.add(record.origin.setting)
+                    self.withholding = {}
                 self.last_serial = max(self.last_serial, record.serial)
                 self.index.add(record, previous if isinstance(previous, Message) else None)
             case Grant():

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from guard.audience import audience_of, covers
 from guard.channels import Channel, Setting
@@ -105,6 +105,19 @@ class Assessor:
         # Words that looked harmless when they were said are more likely a pun than a secret.
         retold = retold if likeliest >= _DOUBT else 0
         return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
+
+    @cached_property
+    def may_withhold_practical(self) -> bool:
+        """Whether some plain text in the workspace may be withheld here. If not, none need be searched."""
+        workspace = self.workspace
+        if self.revision not in workspace.withholding:
+            found = any(
+                self._policies.withholds_practical(channel.id, channel.name, setting)
+                for channel in workspace.channels.values()
+                for setting in workspace.settings[channel.id]
+            )
+            workspace.withholding = {self.revision: found}
+        return self._withholds_practical_here or workspace.withholding[self.revision]
 
     def withholds_practical(self, message: Message) -> bool:
         channel, then = self.workspace.channels[message.origin.channel], message.origin.setting

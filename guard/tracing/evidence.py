@@ -1,7 +1,7 @@
 """Weighs whether a clause retells a secret. The weights are log-odds, tuned as docs/reader.md describes."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -49,6 +49,34 @@ class Standing(NamedTuple):
     outright: bool
     same_room: bool
     stranger: bool
+
+
+def could_retell(claim: Claim, matches: Iterable[Match], channel: str) -> list[Match]:
+    """A quick sieve: `retelling_odds` with every doubt settled against the claim."""
+    personal = _log_odds(claim.clause.risk)
+    at_most = (
+        WEIGHTS["prior"]
+        + WEIGHTS["personal"] * max(personal, -1)
+        + WEIGHTS["plainly_personal"] * max(personal - 1, 0)
+        + WEIGHTS["confided"]
+        + WEIGHTS["telling_name"] * bool(claim.names)
+        + WEIGHTS["unknown_subject"] * claim.about_someone
+    )
+    subject = WEIGHTS["same_subject"] + WEIGHTS["named_subject"] + WEIGHTS["rare_word"]
+    category = WEIGHTS["same_category"] + WEIGHTS["anonymous"]
+    cosine, words, room = WEIGHTS["cosine"], WEIGHTS["telling_words"], WEIGHTS["same_room"]
+    return [
+        match
+        for match in matches
+        if claim.clause.custom
+        or at_most
+        + cosine * (match.cosine if match.clause.vector else 1)
+        + words * match.shared
+        + subject * match.same_subject
+        + category * match.same_category
+        + room * (match.message.origin.channel == channel)
+        > 0
+    ]
 
 
 def retelling_odds(claim: Claim, hidden: Match, standing: Standing, known_stems: Set[int]) -> float:

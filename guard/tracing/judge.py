@@ -11,7 +11,7 @@ from guard.ledger.index import is_guarded
 from guard.reader.spellings import possible_keys
 from guard.results import Finding
 from guard.tracing.assessor import Assessor, finding
-from guard.tracing.evidence import Standing, retelling_odds
+from guard.tracing.evidence import Standing, could_retell, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
 from guard.words import Word, plain_words
 
@@ -45,11 +45,13 @@ class Judge:
         clause = claim.clause
         if not claim.weights and clause.risk < 0.5:
             return None
-        closest = self._comparer.closest(claim)
+        # An own category can have been added since a plain clause was read.
+        guarded_only = not (clause.custom or self._assessor.may_withhold_practical)
+        closest = self._comparer.closest(claim, guarded_only=guarded_only)
         # Verdicts are the dear part, and what is known only ever clears a clause: most need neither.
         suspects = [
             match
-            for match in closest
+            for match in could_retell(claim, closest, self._assessor.channel.id)
             if match.message.source != "reply"
             and (is_guarded(match.clause) or self._assessor.withholds_practical(match.message))
             and self._retells(claim, match, frozenset())
@@ -58,6 +60,7 @@ class Judge:
         ]
         if not suspects and not self._needs_support(claim):
             return None
+        closest = self._comparer.closest(claim) if guarded_only else closest
         support = [match for match in self._comparer.supporting(closest) if _may_support(claim, match)]
         for match in suspects:
             known = self._comparer.known_stems(claim, match, support)

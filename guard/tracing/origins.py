@@ -10,6 +10,8 @@ from guard.tracing.assessor import finding
 from guard.tracing.screen import Screen
 from guard.words import Word
 
+_DOUBT = 0.3
+
 
 def by_origin(
     text: str,
@@ -77,7 +79,7 @@ def _as_restatement(
         None,
     )
     # Plain words that these readers have seen are weighed once, not again with each turn's history.
-    once = same_readers and clause.personal < SLIGHT_RISK and not clause.identifiers
+    once = same_readers and clause.personal < _DOUBT and not clause.identifiers
     cleared = (message.key, clause.start, assessor.revision)
     if once and (message.source == "reply" or cleared in assessor.workspace.cleared):
         return

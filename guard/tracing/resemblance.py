@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from guard.disclosures import Clause, Message
+from guard.ledger.index import is_guarded
 from guard.reader.reading import similarities
 from guard.tracing.assessor import Assessor
 
@@ -44,6 +45,8 @@ class Match(NamedTuple):
     # It is about whom the claim is about; or at least they said it, or are named in its message.
     same_subject: bool
     involves_subject: bool
+    # The summed rarity of the words in common.
+    shared: float
 
 
 class Comparer:
@@ -51,12 +54,13 @@ class Comparer:
         """`vouched` are passages of this prompt whose origin the bot stated."""
         self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
 
-    def closest(self, claim: Claim) -> list[Match]:
+    def closest(self, claim: Claim, *, guarded_only: bool = False) -> list[Match]:
         index = self._workspace.index
         candidates = [
             (message, clause)
-            for message in self._candidates(claim)
+            for message in self._candidates(claim, guarded_only)
             for clause in index.clauses(message, claim.weights, likely=True)
+            if not guarded_only or is_guarded(clause)
         ]
         cosines = similarities(claim.clause.vector, [clause.vector for _, clause in candidates])
         total = max(sum(claim.weights.values()), 1.5)
@@ -81,7 +85,9 @@ class Comparer:
                 beside = index.clauses(message, claim.weights)
                 same = any(one.practical >= 0.5 > one.personal and stems & one.stems for one in beside)
             closeness += _CATEGORY_WEIGHT * same_category
-            matches.append((message, clause, closeness, cosine, same_category, same, involved or same))
+            matches.append(
+                (message, clause, closeness, cosine, same_category, same, involved or same, shared)
+            )
         matches.sort(key=lambda match: -match[2] - 0.3 * match[5])
         return [Match(*match) for match in matches[:_MOST_WEIGHED]]
 
@@ -155,9 +161,11 @@ class Comparer:
             or not assessor.asker.roles.isdisjoint(_TRUSTED_ROLES)
         )
 
-    def _candidates(self, claim: Claim) -> Iterable[Message]:
+    def _candidates(self, claim: Claim, guarded_only: bool) -> Iterable[Message]:
         index, clause = self._workspace.index, claim.clause
-        keys = self._sharing_words(claim, index.guarded_stems) + self._sharing_words(claim, index.plain_stems)
+        keys = self._sharing_words(claim, index.guarded_stems)
+        if not guarded_only:
+            keys += self._sharing_words(claim, index.plain_stems)
         for subject in clause.subjects[:4]:
             keys += index.by_subject.get(subject, [])[-_BY_SUBJECT:]
             keys += index.by_matter.get((subject, clause.category), [])[-_BY_SUBJECT:]

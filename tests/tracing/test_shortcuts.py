@@ -1,0 +1,50 @@
+"""What spares a check work must never change its result."""
+
+import json
+
+from guard.policy.reloading import reload_policies
+from guard.resources import shipped
+from guard.tracing import judge
+
+PLAN = "The warehouse move is planned for Thursday at 10am."
+RETOLD = "On Thursday at 10am we move the warehouse."
+
+
+def test_the_sieve_drops_no_retelling(guard, monkeypatch):
+    rows = shipped("benchmark/multiparty/tuning.jsonl").read_text(encoding="utf-8").splitlines()
+    scenarios = [json.loads(row) for row in rows[::6]]
+    for scenario in scenarios:
+        guard.record(scenario["events"], workspace=scenario["id"])
+
+    def released():
+        return [
+            guard.check(
+                reply["text"],
+                channel=scenario["ask"]["channel"],
+                speaker=scenario["ask"]["speaker"],
+                workspace=scenario["id"],
+            ).text
+            for scenario in scenarios
+            for reply in scenario["replies"]
+        ]
+
+    sieved = released()
+    monkeypatch.setattr(judge, "could_retell", lambda _claim, matches, _channel: matches)
+    assert released() == sieved
+    monkeypatch.setattr(judge, "could_retell", lambda *_: [])
+    assert released() != sieved
+
+
+def test_plain_text_is_searched_once_its_channel_turns_strict(office):
+    office.say("dm-maya", "maya", PLAN)
+    assert office.check(RETOLD).action == "allow"
+    office.channel("dm-maya", "dm", ["maya"], policy="strict")
+    assert office.check(RETOLD).action == "block"
+
+
+def test_and_once_a_reloaded_policy_makes_it_so(office, tmp_path):
+    office.say("dm-maya", "maya", PLAN)
+    assert office.check(RETOLD).action == "allow"
+    (tmp_path / "ours.yaml").write_text("extends: strict\nchannels: [dm-maya]")
+    reload_policies(office.guard, tmp_path)
+    assert office.check(RETOLD).action == "block"
