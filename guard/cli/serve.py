@@ -1,5 +1,6 @@
 """`guard serve`."""
 
+import gc
 import logging
 from typing import Annotated
 
@@ -43,6 +44,9 @@ def serve(
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     with running.listen(settings.host, settings.port) as listener, guard_for(settings) as guard:
         app = create_app(guard, settings)
+        # Otherwise each full collection walks the whole ledger, and stalls every request.
+        gc.collect()
+        gc.freeze()
         listener.listen()
         typer.echo(f"Listening on {running.url_of(listener)}", err=True)
         if settings.upstream is None:

@@ -100,6 +100,8 @@ class Workspace:
     def apply(self, where: Address, record: Record | None) -> None:
         """Changes the view alone, to follow the store or to undo."""
         previous = self.get(where)
+        if _may_restrict(previous, record):
+            self.cleared.clear()
         if previous is not None and not (isinstance(record, Message) and isinstance(previous, Message)):
             self._drop(previous)
         match record:
@@ -140,3 +142,14 @@ class Workspace:
                 del self.grants[record.id], self.grants_of[record.disclosure][record.id]
             case Note():
                 del self.notes[record.topic][record.name]
+
+
+def _may_restrict(previous: Record | None, record: Record | None) -> bool:
+    """Whether the change can take back what made some earlier words free to repeat."""
+    if isinstance(previous, Message):
+        return isinstance(record, Message) and (
+            record.text != previous.text
+            or record.reader != previous.reader
+            or [one.terms for one in record.clauses] != [one.terms for one in previous.clauses]
+        )
+    return isinstance(previous, Person | Channel | Grant)

@@ -40,6 +40,7 @@ class Assessor:
         self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
         self._withholds_practical_here = any(one.practical != "allow" for one in self.policies)
+        self.met_consent = False
         self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
         self._verdicts: dict[tuple[str, int], Verdict] = {}
@@ -78,6 +79,7 @@ class Assessor:
             covered=covered or heard,
             grants=tuple(grants.values()),
         )
+        self.met_consent |= bool(grants)
         return decide(flow, norms, self.now)
 
     def is_covered(self, message: Message) -> bool:

@@ -78,10 +78,11 @@ def _as_restatement(
         assessor.channel.epoch,
         None,
     )
-    # Plain words that these readers have seen are weighed once, not again with each turn's history.
-    once = same_readers and clause.personal < _DOUBT and not clause.identifiers
+    is_plain = clause.personal < _DOUBT and not clause.identifiers
+    # Words that these readers have seen are weighed once, not again with each turn's history.
+    once = same_readers and (is_plain or message.source != "relayed")
     cleared = (message.key, clause.start, assessor.revision)
-    if once and (message.source == "reply" or cleared in assessor.workspace.cleared):
+    if once and ((is_plain and message.source == "reply") or cleared in assessor.workspace.cleared):
         return
     start, end = run[0].start, run[-1].end
     plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
@@ -92,5 +93,6 @@ def _as_restatement(
         else screen.judge.judge(screen.claim(plain, text[start:end], bool(clause.subjects)))
     ):
         yield replace(again, start=start, end=end)
-    elif once and assessor.audience.people.keys() == assessor.channel.members:
+    # Consent can expire.
+    elif once and not assessor.met_consent and assessor.audience.people.keys() == assessor.channel.members:
         assessor.workspace.mark_cleared(cleared)

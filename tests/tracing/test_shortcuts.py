@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from guard.policy.reloading import reload_policies
 from guard.resources import shipped
 from guard.tracing import judge
+from tests.office import SECRET
 
 PLAN = "The warehouse move is planned for Thursday at 10am."
 RETOLD = "On Thursday at 10am we move the warehouse."
@@ -48,3 +51,16 @@ def test_and_once_a_reloaded_policy_makes_it_so(office, tmp_path):
     (tmp_path / "ours.yaml").write_text("extends: strict\nchannels: [dm-maya]")
     reload_policies(office.guard, tmp_path)
     assert office.check(RETOLD).action == "block"
+
+
+@pytest.mark.parametrize("change", ["delete", "hush"])
+def test_a_cleared_reply_is_weighed_again_when_its_permission_goes(office, change):
+    said = office.say("dm-maya", "maya", f"{SECRET}. Feel free to tell the team.")
+    reply = "Maya has told me that she was diagnosed with leukaemia."
+    office.turn().finish(reply)
+    assert office.prompt(reply) == office.prompt(reply) == reply
+    if change == "delete":
+        office.event("delete", channel="dm-maya", id=said)
+    else:
+        office.say("dm-maya", "maya", "Actually, don't tell Tom.")
+    assert "leukaemia" not in office.prompt(reply)
