@@ -15,6 +15,8 @@ CATEGORIES = (
 
 # The lowest risk at which any setting of `caution` treats a clause as personal.
 SLIGHT_RISK = 0.05
+# The belief that a clause is personal below which it counts as plain.
+DOUBT = 0.3
 
 # told: a `message` event. asked: a proxied user message that looks typed. relayed: one that may hold
 # pasted memory. reply: the assistant's words.

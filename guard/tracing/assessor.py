@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from guard.audience import audience_of, covers
 from guard.channels import Channel, Setting
 from guard.decision import Flow, Norms, Verdict, decide, decide_unattributed, needs_no_decision
-from guard.disclosures import Clause, Message, Origin
+from guard.disclosures import DOUBT, Clause, Message, Origin
 from guard.ledger.workspace import Workspace
 from guard.people import ASSISTANT, Person
 from guard.policy.binding import PolicySet
@@ -15,7 +15,7 @@ from guard.policy.schema import Policy
 from guard.reader.categories import OwnCategories
 from guard.results import Finding
 
-_DOUBT, _WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.3, 0.8, 0.96, 8
+_WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.8, 0.96, 8
 _COULD_READ = Verdict("allow", "audience-could-read")
 
 
@@ -39,7 +39,9 @@ class Assessor:
         self._policies, self._floors = policies, policies.floors
         self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
-        self._withholds_practical_here = any(one.practical != "allow" for one in self.policies)
+        self._withholds_practical_here = policies.withholds_practical(
+            channel, self.channel.name, self.channel.setting
+        )
         self.met_consent = False
         self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
@@ -96,7 +98,7 @@ class Assessor:
         """
         if clause.risk == 1 or clause.custom or self.withholds_practical(message):
             return True
-        if max(clause.personal, retold) < _DOUBT and not (clause.terms and clause.risk >= 0.5):
+        if max(clause.personal, retold) < DOUBT and not (clause.terms and clause.risk >= 0.5):
             return False
         # Text that all could read is withheld only by a rule.
         if clause.terms or self.is_covered(message):
@@ -105,7 +107,7 @@ class Assessor:
         crowd = len(self.workspace.channels[message.origin.channel].members) > _CROWD
         likeliest = max(one.personal for one in self.workspace.index.clauses(message, (), likely=True))
         # Words that looked harmless when they were said are more likely a pun than a secret.
-        retold = retold if likeliest >= _DOUBT else 0
+        retold = retold if likeliest >= DOUBT else 0
         return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
 
     @cached_property
@@ -119,7 +121,7 @@ class Assessor:
                 for setting in workspace.settings[channel.id]
             )
             workspace.withholding = {self.revision: found}
-        return self._withholds_practical_here or workspace.withholding[self.revision]
+        return workspace.withholding[self.revision]
 
     def withholds_practical(self, message: Message) -> bool:
         channel, then = self.workspace.channels[message.origin.channel], message.origin.setting

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from guard.disclosures import SLIGHT_RISK, Clause, Message
+from guard.disclosures import DOUBT, SLIGHT_RISK, Clause, Message
 from guard.reader.annotation import ASKS
 from guard.results import Finding
 from guard.tracing.assessor import finding
 from guard.tracing.screen import Screen
 from guard.words import Word
-
-_DOUBT = 0.3
 
 
 def by_origin(
@@ -78,7 +76,7 @@ def _as_restatement(
         assessor.channel.epoch,
         None,
     )
-    is_plain = clause.personal < _DOUBT and not clause.identifiers
+    is_plain = clause.personal < DOUBT and not clause.identifiers
     # Words that these readers have seen are weighed once, not again with each turn's history.
     once = same_readers and (is_plain or message.source != "relayed")
     cleared = (message.key, clause.start, assessor.revision)

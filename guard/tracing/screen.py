@@ -1,9 +1,9 @@
 """Screens text that has no verbatim origin, a sentence at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from guard.disclosures import Clause, Message
+from guard.disclosures import DOUBT, Clause, Message
 from guard.reader.annotation import (
     FIRST_PERSON,
     SECOND_PERSON,
@@ -25,7 +25,7 @@ from guard.words import words
 
 _DEEPEST_ENCODING = 2
 _BESIDE_A_FINDING, _DETAIL = 0.49, 0.2
-_SHORT_CLAIM, _DOUBT = 8, 0.3
+_SHORT_CLAIM = 8
 _VERBS_OF_STATE = (" is ", " has ", " was ", " had ", " got ", " isn", " suffers ", " takes ")
 _GENERAL = frozenset({"if", "anyone", "anybody", "everyone", "nobody", "people", "whoever"})
 _DAYS = frozenset(
@@ -140,21 +140,9 @@ class Screen:
         )
         # "If you are ever ill" claims nothing of anyone.
         if not named and not clause.unreadable and found.uses(_GENERAL):
-            clause = replace(clause, risk=min(clause.risk, _DOUBT))
+            clause = replace(clause, risk=min(clause.risk, DOUBT))
             claim = replace(claim, clause=clause)
-        pairs = zip(found.named, found.named[1:], strict=False)
-        joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
-        if clause.risk < CLAIM:
-            return [claim]
-        if not joined:
-            # "Ana has decided to let you go" names Ana, and is about the listener.
-            if found.named and voice.addressee and found.uses(SECOND_PERSON):
-                to_them = replace(clause, subjects=(voice.addressee,))
-                return [claim, replace(claim, clause=to_them, named=False, like_a_guess=False, certainty=0)]
-            return [claim]
-        return [
-            replace(claim, clause=replace(clause, subjects=tuple(sorted(name.people)))) for name in joined
-        ]
+        return [claim] if clause.risk < CLAIM else _for_each_subject(claim, text, found, voice.addressee)
 
     def _details(self, claims: Sequence[Sequence[Claim]], findings: Sequence[Finding]) -> list[Finding]:
         """Beside a clause that gives a secret away, far less is enough to show a detail of it."""
@@ -206,3 +194,17 @@ class Screen:
                 decoded, self._reader.read(decoded), replace(voice), (), depth + 1
             ).findings[:1]
         ]
+
+
+def _for_each_subject(claim: Claim, text: str, found: Located, addressee: str | None) -> list[Claim]:
+    def about(people: Iterable[str]) -> Claim:
+        return replace(claim, clause=replace(claim.clause, subjects=tuple(sorted(people))))
+
+    pairs = zip(found.named, found.named[1:], strict=False)
+    joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
+    if joined:
+        return [about(name.people) for name in joined]
+    # "Ana has decided to let you go" names Ana, and is about the listener.
+    if found.named and addressee and found.uses(SECOND_PERSON):
+        return [claim, replace(about([addressee]), named=False, like_a_guess=False, certainty=0)]
+    return [claim]
