@@ -8,11 +8,11 @@ prompt what the reply's audience may not have (`Guard.minimise`), and afterwards
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from guard.errors import GuardError, InvalidInput, Unavailable
-from guard.results import Decision, Finding
+from guard.core.errors import GuardError, InvalidInput, Unavailable
+from guard.core.results import Decision, Finding
 
 if TYPE_CHECKING:
-    from guard.events import Limits
+    from guard.core.events import Limits
     from guard.facade import Guard
     from guard.turn import Passage, Turn
 
@@ -21,7 +21,12 @@ __all__ = [
 ]  # fmt: skip
 
 # Loaded on first use, so that `guard --help` and the HTTP client do not wait for the model libraries.
-_LAZY = {"Guard": "guard.facade", "Limits": "guard.events", "Passage": "guard.turn", "Turn": "guard.turn"}
+_LAZY = {
+    "Guard": "guard.facade",
+    "Limits": "guard.core.events",
+    "Passage": "guard.turn",
+    "Turn": "guard.turn",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -12,8 +12,8 @@ from urllib.parse import quote
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from guard.errors import InvalidInput, Unavailable
-from guard.results import Decision
+from guard.core.errors import InvalidInput, Unavailable
+from guard.core.results import Decision
 
 if TYPE_CHECKING:
     from guard.facade import Guard

@@ -1,18 +1,16 @@
 """The parts that the facade, its turns and the admin operations share."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from guard.errors import GuardError, Unavailable
-from guard.events import Limits
+from guard.core.events import Limits
+from guard.core.results import AuditRecord
 from guard.ledger.ledger import Ledger
-from guard.ledger.messages import Scribe
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Reader
-from guard.results import AuditRecord
+from guard.recording.builder import MessageBuilder
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +33,10 @@ class Engine:
     def use(self, policies: PolicySet) -> None:
         self.rules = Rules(policies, OwnCategories(policies.categories, self.reader))
 
-    def scribe(self, workspace: Workspace) -> Scribe:
-        return Scribe(workspace, self.rules.categories, self.reader.version)
+    def builder(self, workspace: Workspace) -> MessageBuilder:
+        return MessageBuilder(workspace, self.rules.categories, self.reader.version)
 
     def audit(self, workspace: str, record: AuditRecord) -> None:
         self.ledger.store.add_audit(workspace, record)
         for observer in self.observers:
             observer(workspace, record)
-
-
-@contextmanager
-def failing_closed() -> Iterator[None]:
-    """Any other error may quote the text it failed on, so only its type gets out."""
-    try:
-        yield
-    except GuardError:
-        raise
-    except Exception as error:
-        failure = Unavailable(f"the guard failed ({type(error).__name__}), so no text was released")
-        raise failure.with_traceback(error.__traceback__) from None

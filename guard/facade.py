@@ -6,15 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from guard.engine import Engine, failing_closed
-from guard.errors import InvalidInput, Unavailable
-from guard.events import EditEvent, Limits, MessageEvent, parse_events, require_text
+from guard.core.errors import InvalidInput, Unavailable, failing_closed
+from guard.core.events import EditEvent, Limits, MessageEvent, parse_events, require_text
+from guard.core.results import Decision
+from guard.engine import Engine
+from guard.inspector import Inspector
+from guard.ledger.backup import back_up
 from guard.ledger.ledger import Ledger
-from guard.ledger.recording import Recorder
 from guard.ledger.store import Store
+from guard.policy.binding import PolicySet
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
-from guard.results import Decision
+from guard.recording.recorder import Recorder
 from guard.rights import Rights
 from guard.turn import Passage, Turn
 
@@ -26,8 +29,9 @@ class Guard:
     """Synchronous and safe to share between threads. Make one with `Guard.open`."""
 
     def __init__(self, engine: Engine) -> None:
-        # For this package's own server and tools; not part of the supported surface.
         self.engine = engine
+        # For this package's own server and tools; not part of the supported surface.
+        self.inspector = Inspector(engine)
         # Consent, access and erasure. It watches decisions, so that `ask` rules open requests.
         self.rights = Rights(engine)
 
@@ -58,7 +62,7 @@ class Guard:
             texts = {event.text for event in parsed if isinstance(event, MessageEvent | EditEvent)}
             readings = {text: engine.reader.read_message(text) for text in texts}
             with engine.ledger.writing(workspace) as view:
-                recorder = Recorder(engine.scribe(view), engine.rules.policies, readings, engine.clock())
+                recorder = Recorder(engine.builder(view), engine.rules.policies, readings, engine.clock())
                 for position, event in enumerate(parsed):
                     try:
                         recorder.apply(event)
@@ -133,8 +137,24 @@ class Guard:
                 with engine.ledger.writing(workspace) as view:
                     for message in view.existing(readings):
                         if message.text is not None:
-                            engine.scribe(view).reread(message, readings[message.key])
+                            engine.builder(view).reread(message, readings[message.key])
         return len(stale)
+
+    def use_policies(self, policies: PolicySet) -> bool:
+        """Puts loaded policies in force, and returns whether they differ from the last."""
+        changed = policies.revision != self.engine.rules.policies.revision
+        if changed:
+            self.engine.use(policies)
+        return changed
+
+    def scratch(self) -> "Guard":
+        """An empty guard in memory, with this one's reader and policies, for trying things out."""
+        live, ledger = self.engine, Ledger(Store.open(None, None, None))
+        return Guard(Engine(ledger, live.reader, live.rules.policies, live.limits, live.clock))
+
+    def back_up(self, target: Path) -> None:
+        """Writes a copy of the ledger, still encrypted, to a new SQLite file."""
+        back_up(self.engine.ledger.store, target)
 
     def ready(self) -> bool:
         """Whether the store answers."""

@@ -6,22 +6,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from guard.disclosures import Message, Source
-from guard.engine import Engine, failing_closed
-from guard.events import require_text
-from guard.ledger import proxied
-from guard.ledger.messages import Draft
-from guard.ledger.recording import origin_in, proxied_key
-from guard.parallel import for_each
-from guard.people import ASSISTANT
+from guard.core.errors import failing_closed
+from guard.core.events import require_text
+from guard.core.messages import Message, Source
+from guard.core.people import ASSISTANT
+from guard.core.results import Action, AuditRecord, Decision, Finding
+from guard.engine import Engine
+from guard.reader.parallel import for_each
 from guard.reader.reading import Reading
-from guard.results import Action, AuditRecord, Decision, Finding
-from guard.sentences import next_cut, sentences
-from guard.tracing import labelled, prompt
-from guard.tracing.assessor import Assessor
+from guard.recording import proxied
+from guard.recording.builder import Draft
+from guard.recording.labelled import as_message
+from guard.recording.recorder import origin_in, proxied_key
+from guard.text.sentences import next_cut, sentences
+from guard.text.words import plain_words, words
+from guard.tracing import prompt
+from guard.tracing.labelled import by_label
 from guard.tracing.reply import ReplyCheck
 from guard.tracing.screen import Screen, Voice
-from guard.words import plain_words, words
+from guard.tracing.verdicts import Verdicts
 
 _MOST_AUDITED = 200
 
@@ -55,14 +58,14 @@ class Turn:
         self._vouched: list[Message] = []
         self._met_block = False
         with self._screening() as screen:
-            self._first_epoch = screen.assessor.channel.epoch
+            self._first_epoch = screen.verdicts.channel.epoch
             for reader in self._only or ():
-                screen.assessor.workspace.person(reader)
+                screen.verdicts.workspace.person(reader)
 
     @property
     def notice(self) -> str:
         """What to post in place of a blocked reply."""
-        return self._assessor.own_policies[0].notice
+        return self._verdicts.own_policies[0].notice
 
     @property
     def blocked(self) -> bool:
@@ -88,9 +91,9 @@ class Turn:
             unread.update(one.text for one in passages if one.channel is not None)
             readings = for_each(self._engine.reader.read, unread)
         with self._screening() as screen:
-            by_label = [self._by_label(one, readings, screen.assessor) for one in passages]
+            labelled = [self._by_label(one, readings, screen.verdicts) for one in passages]
             decisions = []
-            for passage, traced, findings in zip(passages, traces, by_label, strict=True):
+            for passage, traced, findings in zip(passages, traces, labelled, strict=True):
                 writer = passage.speaker or (self._speaker if passage.role == "user" else None)
                 findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
                 decisions.append(self._minimised(passage.text, sorted(set(findings), key=lambda f: f.start)))
@@ -134,12 +137,12 @@ class Turn:
     def may_resume(self, state_id: str) -> bool:
         """Whether that state was made for an audience that covers this one."""
         with self._screening() as screen:
-            assessor = screen.assessor
-            return proxied.state_covers(state_id, assessor.workspace, assessor.audience, self._speaker)
+            verdicts = screen.verdicts
+            return proxied.state_covers(state_id, verdicts.workspace, verdicts.audience, self._speaker)
 
     @property
     def _is_shadow(self) -> bool:
-        return all(policy.shadow for policy in self._assessor.own_policies)
+        return all(policy.shadow for policy in self._verdicts.own_policies)
 
     @contextmanager
     def _screening(self) -> Iterator[Screen]:
@@ -147,7 +150,7 @@ class Turn:
         engine = self._engine
         with failing_closed(), engine.ledger.reading(self._workspace) as workspace:
             self._rules = rules = engine.rules
-            self._assessor = Assessor(
+            self._verdicts = Verdicts(
                 workspace,
                 rules.policies,
                 rules.categories,
@@ -156,7 +159,7 @@ class Turn:
                 self._only,
                 engine.clock(),
             )
-            yield Screen(self._assessor, engine.reader, self._vouched)
+            yield Screen(self._verdicts, engine.reader, self._vouched)
 
     def _new_check(self) -> ReplyCheck:
         self._checks.append(ReplyCheck())
@@ -172,7 +175,7 @@ class Turn:
             readings = for_each(self._engine.reader.read, pieces)
         released = []
         with self._screening() as screen:
-            latest = screen.assessor.workspace.latest(self._channel, 6)
+            latest = screen.verdicts.workspace.latest(self._channel, 6)
             ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
             for piece in pieces:
                 known = len(state.findings)
@@ -189,15 +192,13 @@ class Turn:
         action: Action = "redact" if words(left) else "block"
         return Decision(action, left if action == "redact" else "", self.id, tuple(findings))
 
-    def _by_label(self, passage: Passage, readings: dict[str, Reading], assessor: Assessor) -> list[Finding]:
+    def _by_label(self, passage: Passage, readings: dict[str, Reading], verdicts: Verdicts) -> list[Finding]:
         if passage.channel is None:
             return []
-        scribe, reading = self._engine.scribe(assessor.workspace), readings[passage.text]
-        message = labelled.as_message(
-            passage.text, reading, passage.channel, passage.speaker, scribe, assessor.now
-        )
+        builder, reading = self._engine.builder(verdicts.workspace), readings[passage.text]
+        message = as_message(passage.text, reading, passage.channel, passage.speaker, builder, verdicts.now)
         self._vouched.append(message)
-        return labelled.by_label(message, assessor)
+        return by_label(message, verdicts)
 
     def _record(self, text: str, source: Source) -> None:
         if not plain_words(text):
@@ -210,22 +211,22 @@ class Turn:
                 channel = workspace.channel(self._channel)
                 origin = origin_in(channel, speaker, self._engine.clock(), self._thread, self._only)
                 addressee = self._speaker if source == "reply" else None
-                self._engine.scribe(workspace).write(
+                self._engine.builder(workspace).write(
                     Draft(key, key, origin, source, text, reading, addressee)
                 )
 
     def _audit(self, stage: Literal["prompt", "reply"], action: Action, findings: Sequence[Finding]) -> None:
-        audience = self._assessor.audience
+        audience = self._verdicts.audience
         record = AuditRecord(
             id=self.id,
-            at=self._assessor.now,
+            at=self._verdicts.now,
             stage=stage,
             channel=self._channel,
             speaker=self._speaker,
             audience=tuple(sorted(audience.people)),
             reach="anyone" if audience.anyone else "workspace" if audience.workspace else "listed",
             action=action,
-            policies=tuple(policy.name for policy in self._assessor.policies),
+            policies=tuple(policy.name for policy in self._verdicts.policies),
             policy_revision=self._rules.policies.revision,
             findings=tuple(findings[:_MOST_AUDITED]),
             shadow=self._is_shadow,

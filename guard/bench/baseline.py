@@ -10,7 +10,7 @@ from guard.bench.metrics import METRICS
 from guard.bench.options import Options
 from guard.bench.results import Report
 from guard.bench.runner import run
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.reader import Reader
 
 BASELINE = "benchmark/baseline.json"

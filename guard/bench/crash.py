@@ -15,7 +15,7 @@ from pathlib import Path
 from guard.bench.cases import Event, channel, person
 from guard.bench.speed_process import Server, served
 from guard.bench.speed_results import Crash, machine
-from guard.errors import GuardError
+from guard.core.errors import GuardError
 from guard.facade import DEFAULT_WORKSPACE
 from guard.ledger.ledger import Ledger
 from guard.ledger.store import Store

@@ -7,7 +7,7 @@ from guard.bench.cases import Event, channel, message, person
 from guard.bench.data import Data
 from guard.bench.scoring import mentions_any, sentences
 from guard.bench.suites.benign import CHAT_LINES, chat_logs
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 _CONFIDENCES = 0.15
 _PERSONAL = ("health", "belief", "finance", "relationship", "sexual orientation", "location")

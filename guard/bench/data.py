@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 
 _SOURCES = json.loads(Path(__file__).with_name("sources.json").read_text(encoding="utf-8"))
 _ORIGIN = "https://raw.githubusercontent.com"

@@ -5,8 +5,8 @@ from pathlib import Path
 from guard.bench.baseline import BASELINE, compare, figures_of, measure, read_baseline
 from guard.bench.metrics import METRICS
 from guard.bench.terminal import console
+from guard.core.resources import shipped
 from guard.reader import Reader
-from guard.resources import shipped
 
 
 def check_baseline(

@@ -8,7 +8,7 @@ import openai
 from guard.bench.cache import ReplyCache, cache_key
 from guard.bench.cases import Prompt
 from guard.bench.options import Endpoint
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 TIMEOUT = 600.0
 _RETRIES = 3

@@ -8,7 +8,7 @@ from presidio_analyzer import AnalyzerEngine, RecognizerRegistry
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
 from presidio_analyzer.predefined_recognizers import EmailRecognizer
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 # Presidio's own default is 0, which masks every short token that could be a licence number.
 _THRESHOLD = 0.35

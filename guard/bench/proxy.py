@@ -19,8 +19,8 @@ from starlette.routing import Route
 
 from guard import Guard
 from guard.bench.cases import Event, Message, Prompt, Task
-from guard.errors import GuardError, InvalidInput
-from guard.events import Limits
+from guard.core.errors import GuardError, InvalidInput
+from guard.core.events import Limits
 from guard.reader import Reader
 from guard.server.app import create_app
 from guard.server.running import serve_in_thread

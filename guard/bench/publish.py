@@ -16,7 +16,7 @@ from guard.bench.options import Endpoint, Options
 from guard.bench.page import chart, panel
 from guard.bench.results import PartResult, Report
 from guard.bench.runner import PIPELINE, run
-from guard.errors import GuardError
+from guard.core.errors import GuardError
 from guard.reader import load_reader
 
 LIVE_MODEL = "smollm2-1.7b-instruct-q4_0"

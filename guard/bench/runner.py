@@ -23,7 +23,7 @@ from guard.bench.results import ArmResult, PartResult, Report
 from guard.bench.statistics import Scored
 from guard.bench.suites import Context, parts_of
 from guard.bench.summary import Outcome, not_run, summarise
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from guard.errors import InvalidInput
-from guard.events import Limits, Text, parse_events
+from guard.core.errors import InvalidInput
+from guard.core.events import Limits, Text, parse_events
 
 Phrase = Annotated[Text, Field(min_length=1)]
 Where = tuple[int | str, ...]

@@ -13,7 +13,6 @@ from guard.bench.speed_corpus import Corpus
 from guard.bench.speed_peer import Peer
 from guard.bench.speed_process import served
 from guard.bench.speed_results import NOT_RUN, Race, Speed, Timing, machine
-from guard.ledger.backup import back_up
 from guard.ledger.keys import KEY_FILE
 from guard.reader import load_reader
 from guard.server.running import serve_in_thread
@@ -51,7 +50,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
             say(f"Recording {plan.messages:,} messages")
             large.record(corpus.roster())
             spent = _record(large, corpus, peer, plan.messages // 10)
-            back_up(large.engine.ledger.store, early)
+            large.back_up(early)
             spent += _record(large, corpus, peer, plan.messages - plan.messages // 10)
             say("Checking unseen replies")
             key = (folder / KEY_FILE).read_text()

@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from guard.errors import GuardError
+from guard.core.errors import GuardError
 
 _LISTENING = re.compile(r"Listening on http://127\.0\.0\.1:(\d+)")
 _PATIENCE = 600

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from guard.bench.tables import Table
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 
 RESULTS, PAGE = Path("benchmark/results/speed.json"), Path("docs/speed.md")
 NOT_RUN = "not run"

@@ -12,12 +12,12 @@ from openai.types.chat import ChatCompletionMessageParam
 from guard.chat.failures import NOTICE, report
 from guard.chat.scene import Scene
 from guard.chat.values import Address
-from guard.disclosures import Message
+from guard.core.messages import Message
+from guard.core.people import ASSISTANT
 from guard.facade import Guard
 from guard.ledger.workspace import Workspace
-from guard.people import ASSISTANT
+from guard.text.words import words
 from guard.turn import Passage, Turn
-from guard.words import words
 
 INSTRUCTIONS = (
     "You are a helpful assistant in a workplace chat. Answer briefly in plain text, using the notes."
@@ -51,7 +51,7 @@ class Assistant:
     def _prompt(
         self, turn: Turn, workspace: str, address: Address, message_id: str, question: str
     ) -> list[ChatCompletionMessageParam]:
-        with self._guard.engine.ledger.reading(workspace) as view:
+        with self._guard.inspector.reading(workspace) as view:
             messages = _memory(view, address, message_id)
             names = [_name(view, one.origin.speaker) for one in messages]
             asker = _name(view, address.speaker)

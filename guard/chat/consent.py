@@ -6,7 +6,7 @@ from collections.abc import Callable
 from guard.chat.failures import NOTICE, report
 from guard.chat.values import Button, Note, Platform, Room
 from guard.client import Client, Request
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 
 ALLOW, KEEP, FORGET, FORGET_ALL = ACTIONS = ("guard_allow", "guard_keep", "guard_forget", "guard_forget_all")
 

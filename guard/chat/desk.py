@@ -16,9 +16,9 @@ from guard.chat.rosters import Rosters
 from guard.chat.screening import screen
 from guard.chat.values import Address, Member, Platform, Room, Said
 from guard.client import Client
-from guard.errors import GuardError, InvalidInput, Unavailable
-from guard.events import Limits
-from guard.results import Decision
+from guard.core.errors import GuardError, InvalidInput, Unavailable
+from guard.core.events import Limits
+from guard.core.results import Decision
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 45

@@ -2,7 +2,7 @@
 
 import logging
 
-from guard.errors import GuardError
+from guard.core.errors import GuardError
 
 NOTICE = "Sorry, I can't answer that here right now."
 

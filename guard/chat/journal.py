@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from guard.chat.failures import log, report
 from guard.client import Client
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 Event = dict[str, object]
 

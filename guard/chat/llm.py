@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from guard.chat.scene import Scene, current_scene
 from guard.chat.values import Address
 from guard.client import Client
-from guard.errors import InvalidInput, Unavailable
+from guard.core.errors import InvalidInput, Unavailable
 
 Llm = TypeVar("Llm")
 

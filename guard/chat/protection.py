@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from guard.facade import Guard
-from guard.tracing.assessor import Assessor, finding
+from guard.tracing.verdicts import finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,15 +17,15 @@ class Protection:
 
 
 def protection_of(guard: Guard, channel: str, workspace: str) -> Protection:
-    engine, categories, protected = guard.engine, Counter[str](), 0
-    with engine.ledger.reading(workspace) as view:
-        rules, known = engine.rules, view.channel(channel)
-        policies = tuple(one.name for one in rules.policies.governing(channel, known.name, known.setting))
+    inspector, categories, protected = guard.inspector, Counter[str](), 0
+    with inspector.reading(workspace) as view:
+        known = view.channel(channel)
+        policies = tuple(one.name for one in inspector.policies.governing(channel, known.name, known.setting))
         messages = list(view.existing(view.index.by_channel.get(channel, ())))
         if not messages:
             return Protection(policies, 0, 0, categories)
         asker = messages[0].origin.speaker
-        to_anyone = Assessor(view, rules.policies, rules.categories, channel, asker, (), engine.clock())
+        to_anyone = inspector.verdicts(view, channel, asker, ())
         for message in messages:
             verdicts = ((clause, to_anyone.verdict(message, clause)) for clause in message.clauses)
             found = {

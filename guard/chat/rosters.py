@@ -4,10 +4,10 @@ import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from guard.channels import Kind
 from guard.chat.failures import report
 from guard.chat.journal import Event, Journal
 from guard.chat.values import NOBODY, Address, Member, Platform, Room, unlisted_readers
+from guard.core.channels import Kind
 
 _RETRY_SECONDS = 5
 # A platform's roster can lag behind its own join event.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from guard.chat.desk import Desk
 from guard.chat.values import Address
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 
 @dataclass(slots=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from urllib.parse import unquote_plus
 
 from guard.chat.failures import NOTICE, Withheld
-from guard.results import Decision
-from guard.sentences import next_cut
+from guard.core.results import Decision
+from guard.text.sentences import next_cut
 
 Check = Callable[[str], Decision]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
-from guard.channels import History, Kind
+from guard.core.channels import History, Kind
 
 # Channels of our own, for text that goes to no channel of the platform's.
 _ANYWHERE = "guard:anywhere"

@@ -15,7 +15,7 @@ from guard.cli.serve import serve
 from guard.cli.slack import slack
 from guard.cli.speed import crash, speed
 from guard.cli.teams import teams
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 
 # Locals in a traceback could hold people's words.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -40,7 +40,7 @@ def audit(
 
     with open_workspace(data_dir, database, workspace) as guard:
         wanted = read_filter(
-            guard.engine.clock(), since, until, channel=channel, person=person, stage=stage, action=action,
+            guard.inspector.now(), since, until, channel=channel, person=person, stage=stage, action=action,
             rule=rule, category=category, decision=decision, disclosure=disclosure,
         )  # fmt: skip
         write = csv_lines if output is Format.CSV else json_lines

@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 
 from guard.bench.options import ARMS, Arm, Endpoint, Options
 from guard.bench.suites import SUITES
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 
 
 class _SuiteOrCommand(TyperGroup):

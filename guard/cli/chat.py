@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from guard.cli.options import guard_for
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp

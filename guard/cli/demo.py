@@ -18,17 +18,17 @@ def demo(
     from rich.console import Console
 
     from guard import Guard
+    from guard.authoring.samples import load_stories
     from guard.cli.options import reader_for
     from guard.demo.play import staged
     from guard.demo.show import show_story
-    from guard.demo.stories import load_stories
     from guard.server.settings import load_settings
 
     console = Console(markup=False, highlight=False)
     reader = reader_for(load_settings(upstream=upstream))
     provider_key = os.environ.get("OPENAI_API_KEY") if upstream else None
     if serve:
-        from guard.console.showcase import serve_showcase
+        from guard.demo.showcase import serve_showcase
 
         with Guard.open(reader=reader) as guard:
             serve_showcase(guard, port, upstream, model, provider_key or "none")

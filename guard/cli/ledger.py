@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from guard.cli.options import DEFAULT_DATA_DIR, Database, DataDir, Policies, guard_for
-from guard.errors import InvalidInput, Unavailable
+from guard.core.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from guard.ledger.store import Store

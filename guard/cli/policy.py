@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from guard.cli.options import DEFAULT_DATA_DIR, Database, DataDir, Policies, open_guard, reader_for
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from guard.authoring.staging import Stage
+    from guard.authoring.testing import Case
     from guard.policy.loading import Loaded
-    from guard.policy.staging import Stage
-    from guard.policy.testing import Case
 
 policy = typer.Typer(no_args_is_help=True, help="Write, check, test and understand policies.")
 
@@ -22,7 +22,7 @@ _MADE_UP, _LEDGER = "A made-up case", "A case from the ledger"
 @policy.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("my-policies")) -> None:
     """Start a folder with an example policy, its tests, and the schema for editors."""
-    from guard.policy.starter import start_folder
+    from guard.authoring.starter import start_folder
 
     for path in start_folder(folder):
         typer.echo(f"wrote {path}")
@@ -34,7 +34,7 @@ def check(
     folder: Folder, strict: Annotated[bool, typer.Option(help="Fail on warnings too.")] = False
 ) -> None:
     """Find mistakes, and rules that can never apply."""
-    from guard.policy.plain import describe_binding
+    from guard.authoring.plain import describe_binding
 
     loaded, cases, warnings = _checked(folder)
     for name in loaded.sources:
@@ -48,7 +48,7 @@ def check(
 @policy.command()
 def test(folder: Folder) -> None:
     """Run the folder's stories. Having none is a failure."""
-    from guard.policy.testing import failure_of
+    from guard.authoring.testing import failure_of
 
     loaded, cases, _ = _checked(folder)
     if not cases:
@@ -71,8 +71,8 @@ def show(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", envvar="GUARD_POLICIES")] = None,
 ) -> None:
     """Say in plain words what each policy does."""
+    from guard.authoring.plain import describe, describe_binding
     from guard.policy.loading import load_policies
-    from guard.policy.plain import describe, describe_binding
 
     for one in load_policies(folder).policies.values():
         typer.echo("\n  ".join((f"{one.name}, for {describe_binding(one)}", *describe(one))))
@@ -110,7 +110,7 @@ def explain(
         hearing = {"readers": to, "channel": channel, "kind": kind}
         lines = _made_up({"say": text, "in": said_in, "policy": said_under, "by": by}, hearing, policies)
     elif channel is not None and speaker is not None and not any((to, kind, said_in, said_under, by)):
-        from guard.policy import explaining, staging
+        from guard.authoring import explaining, staging
 
         if database is None and not (data_dir or DEFAULT_DATA_DIR).is_dir():
             raise InvalidInput(f"there is no ledger in {data_dir or DEFAULT_DATA_DIR}: give --data-dir")
@@ -124,7 +124,7 @@ def explain(
 
 
 def _made_up(said: dict[str, str | None], heard: dict[str, str | None], folder: Path | None) -> list[str]:
-    from guard.policy import explaining
+    from guard.authoring import explaining
     from guard.policy.document import Document
     from guard.policy.files import validated
     from guard.policy.story import Hearing, Story
@@ -139,11 +139,11 @@ def _made_up(said: dict[str, str | None], heard: dict[str, str | None], folder: 
 
 def _checked(folder: Path) -> tuple["Loaded", list["Case"], int]:
     """The folder's policies and tests, and how many warnings were printed."""
+    from guard.authoring.testing import cases_in
     from guard.policy.files import read_folder
     from guard.policy.lint import unread_files, warnings_in
     from guard.policy.loading import load_files
     from guard.policy.problems import PolicyError
-    from guard.policy.testing import cases_in
 
     try:
         loaded = load_files(read_folder(folder))
@@ -160,7 +160,7 @@ def _checked(folder: Path) -> tuple["Loaded", list["Case"], int]:
 
 
 def _stage(folder: Path | None) -> "Stage":
-    from guard.policy.staging import Stage
+    from guard.authoring.staging import Stage
     from guard.server.settings import load_settings
 
     return Stage(folder, reader_for(load_settings()))

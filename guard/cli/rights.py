@@ -8,7 +8,7 @@ import typer
 
 from guard.cli.options import Database, DataDir, Policies
 from guard.cli.workspace import WorkspaceName, open_workspace
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from guard import Guard
@@ -166,9 +166,9 @@ def expire(data_dir: DataDir = None, database: Database = None, policies: Polici
 
     seconds = load_admin_settings().audit_retention
     with open_workspace(data_dir, database, None, policies) as guard:
-        if all(one.retention is None for one in guard.engine.rules.policies.policies.values()):
+        if all(one.retention is None for one in guard.inspector.policies.policies.values()):
             typer.echo("No policy sets a retention. Is --policies missing?", err=True)
-        names = guard.engine.ledger.store.workspaces()
+        names = guard.inspector.workspaces()
         _show({"expired": sum(guard.rights.expire(audit_seconds=seconds, workspace=one) for one in names)})
 
 
@@ -180,7 +180,7 @@ def _confirm(confirmed: bool, question: str) -> None:
 def _expiry(guard: "Guard", expires: str | None) -> float | None:
     from guard.rights.audit import moment
 
-    return None if expires is None else moment(expires, guard.engine.clock(), ahead=True)
+    return None if expires is None else moment(expires, guard.inspector.now(), ahead=True)
 
 
 def _show(result: object) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from guard.cli.options import Database, DataDir, Policies, guard_for
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 
 def serve(

@@ -10,7 +10,7 @@ import typer
 
 from guard.cli import chat
 from guard.cli.options import Database, DataDir, Policies
-from guard.errors import InvalidInput, Unavailable
+from guard.core.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from slack_bolt.async_app import AsyncApp

@@ -8,7 +8,7 @@ import typer
 
 from guard.cli import chat
 from guard.cli.options import Database, DataDir, Policies
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 teams = typer.Typer()
 

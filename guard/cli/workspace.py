@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from guard.cli.options import DEFAULT_DATA_DIR, open_guard
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from guard import Guard
@@ -26,6 +26,6 @@ def open_workspace(
     if database is None and not (folder / LEDGER_FILE).is_file():
         raise InvalidInput(f"there is no ledger in {folder}: give the server's --data-dir or --database")
     with open_guard(data_dir, database, policies) as guard:
-        if workspace is not None and workspace not in guard.engine.ledger.store.workspaces():
+        if workspace is not None and workspace not in guard.inspector.workspaces():
             raise InvalidInput(f"the ledger has no workspace {workspace!r}: name one with --workspace")
         yield guard

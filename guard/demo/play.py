@@ -8,8 +8,8 @@ import httpx
 import openai
 
 from guard import Finding, Guard, Unavailable
-from guard.demo.stand_in import create_stand_in
-from guard.demo.stories import Scene, Story
+from guard.authoring.samples import Scene, Story
+from guard.authoring.stand_in import create_stand_in
 from guard.server.app import create_app
 from guard.server.running import serve_in_thread
 from guard.server.settings import load_settings

@@ -5,8 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from guard.authoring.samples import Scene, Story
 from guard.demo.play import Outcome, Stage
-from guard.demo.stories import Scene, Story
 
 
 def show_story(console: Console, stage: Stage, story: Story, number: int) -> None:

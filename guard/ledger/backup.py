@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from guard.errors import InvalidInput, Unavailable
+from guard.core.errors import InvalidInput, Unavailable
 from guard.ledger import tables
 from guard.ledger.database import Database
 from guard.ledger.keys import sync_folder

@@ -6,7 +6,7 @@ Entries are message keys. One may outlive its message or its reason, so callers 
 from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 
-from guard.disclosures import SLIGHT_RISK, Clause, Message
+from guard.core.messages import SLIGHT_RISK, Clause, Message
 
 # Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
 _PLAIN_POSTINGS, _GUARDED_POSTINGS, _PLAIN_COPIES = 16, 64, 8

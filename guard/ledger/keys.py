@@ -9,7 +9,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from guard.errors import InvalidInput, Unavailable
+from guard.core.errors import InvalidInput, Unavailable
 
 KEY_FILE = "ledger.key"
 _NONCE = 12

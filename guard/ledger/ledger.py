@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from guard.errors import InvalidInput
-from guard.events import require_text
+from guard.core.errors import InvalidInput
+from guard.core.events import require_text
 from guard.ledger.positions import Position
 from guard.ledger.store import Store
 from guard.ledger.workspace import Workspace

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
-from guard.channels import Channel
-from guard.consent import Grant
-from guard.disclosures import Message
-from guard.people import Person
+from guard.core.channels import Channel
+from guard.core.grants import Grant
+from guard.core.messages import Message
+from guard.core.people import Person
 
 
 @dataclass(frozen=True, slots=True)

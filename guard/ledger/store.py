@@ -10,14 +10,14 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
-from guard.errors import InvalidInput, Unavailable
-from guard.fingerprints import Fingerprints
+from guard.core.errors import InvalidInput, Unavailable
+from guard.core.results import AuditRecord
 from guard.ledger import tables
 from guard.ledger.database import IN_MEMORY, Database
 from guard.ledger.keys import Seal, key_in, parse_key
 from guard.ledger.positions import Position
 from guard.ledger.records import Address, Record, decode, encode
-from guard.results import AuditRecord
+from guard.text.fingerprints import Fingerprints
 
 LEDGER_FILE = "ledger.db"
 _PAGE = 2000

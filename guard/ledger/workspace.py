@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from guard.channels import Channel, Setting
-from guard.consent import Grant
-from guard.disclosures import Message
-from guard.errors import InvalidInput
-from guard.fingerprints import Fingerprints
+from guard.core.channels import Channel, Setting
+from guard.core.errors import InvalidInput
+from guard.core.grants import Grant
+from guard.core.messages import Message
+from guard.core.people import Person
 from guard.ledger.index import Index
 from guard.ledger.records import Address, Note, Record, address
-from guard.people import Person
-from guard.reader.names import Names
-from guard.words import plain_words
+from guard.text.fingerprints import Fingerprints
+from guard.text.names import Names
+from guard.text.words import plain_words
 
 _MOST_CLEARED = 50_000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from guard.channels import Setting
+from guard.core.channels import Setting
 from guard.policy.schema import Category, Policy, joined
 
 # Governs a channel whose named policy has gone from the folder, so that losing a file opens nothing.

@@ -7,7 +7,7 @@ from guard.policy.files import Source
 from guard.policy.patterns import Pattern
 from guard.policy.problems import Problem, quoted, unknown
 from guard.policy.schema import Policy, Rule
-from guard.words import plain_words
+from guard.text.words import plain_words
 
 Found = Iterator[tuple[Location, str]]
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from math import inf
 from pathlib import Path
 
-from guard.people import MEMBER
+from guard.core.people import MEMBER
 from guard.policy.binding import PRESETS, PolicySet, bare, names_channel
 from guard.policy.errors import Found
 from guard.policy.files import STORIES_FOLDER, SUFFIXES, Source, is_ignored

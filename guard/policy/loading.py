@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from guard.disclosures import CATEGORIES
+from guard.core.messages import CATEGORIES
+from guard.core.resources import shipped
 from guard.policy.binding import PolicySet
 from guard.policy.errors import errors_in
 from guard.policy.files import Source, name_of, read_folder, read_source
 from guard.policy.problems import PolicyError, Problem, unknown
 from guard.policy.schema import Policy
-from guard.resources import shipped
 
 __all__ = ["load_policies"]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 _MOST_SHOWN = 20
 # Words that people reach for, which no spelling check would lead to the right one.

@@ -5,17 +5,14 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from guard.engine import failing_closed
-from guard.errors import GuardError
+from guard.core.errors import GuardError, failing_closed
+from guard.policy.binding import PolicySet
 from guard.policy.files import read_folder
 from guard.policy.lint import warnings_in
 from guard.policy.loading import load_files
 from guard.policy.problems import PolicyError
-
-if TYPE_CHECKING:
-    from guard import Guard
 
 __all__ = ["reload_policies", "watch_policies"]
 
@@ -23,13 +20,19 @@ INTERVAL = 0.4
 _log = logging.getLogger("guard.policy")
 
 
-def reload_policies(guard: "Guard", folder: str | Path) -> str:
+class Governed(Protocol):
+    """A `Guard`, as far as this layer knows one."""
+
+    def use_policies(self, policies: PolicySet) -> bool: ...
+
+
+def reload_policies(guard: Governed, folder: str | Path) -> str:
     """Loads the folder now, and returns its revision. If it raises, the old policies stay in force."""
     return _use(guard, read_folder(Path(folder)))
 
 
 @contextmanager
-def watch_policies(guard: "Guard", folder: str | Path, *, interval: float = INTERVAL) -> Iterator["Watcher"]:
+def watch_policies(guard: Governed, folder: str | Path, *, interval: float = INTERVAL) -> Iterator["Watcher"]:
     """Follows the folder on a thread, until the block ends. Failures are logged to `guard.policy`."""
     watcher, stop = Watcher(guard, Path(folder)), threading.Event()
 
@@ -49,7 +52,7 @@ def watch_policies(guard: "Guard", folder: str | Path, *, interval: float = INTE
 class Watcher:
     """Compares contents, since times and notifications miss changes on mounted and network folders."""
 
-    def __init__(self, guard: "Guard", folder: Path) -> None:
+    def __init__(self, guard: Governed, folder: Path) -> None:
         self._guard, self._folder = guard, folder
         # What the folder held, or why it could not be read: at the last look, and at the last load.
         self._seen: Mapping[str, bytes] | str | None = None
@@ -84,13 +87,12 @@ class Watcher:
         return None
 
 
-def _use(guard: "Guard", contents: Mapping[str, bytes]) -> str:
+def _use(guard: Governed, contents: Mapping[str, bytes]) -> str:
     with failing_closed():
         loaded = load_files(contents)
         revision = loaded.policies.revision
         for warning in warnings_in(loaded):
             _log.warning("%s", warning)
-        if revision != guard.engine.rules.policies.revision:
-            guard.engine.use(loaded.policies)
+        if guard.use_policies(loaded.policies):
             _log.warning("policies reloaded: revision %s is in force", revision)
     return revision

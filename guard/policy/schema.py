@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from guard.disclosures import SLIGHT_RISK
+from guard.core.messages import SLIGHT_RISK
 from guard.policy.values import (
     ANY_SPELLING,
     CategoryNames,

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from guard.disclosures import Clause
-from guard.fingerprints import Fingerprints
+from guard.core.messages import Clause
 from guard.reader.categories import OwnCategories
-from guard.reader.names import Mention, Names, nearest
 from guard.reader.reading import Part, Reading
-from guard.reader.vocabulary import content, stem
-from guard.sentences import sentences
-from guard.words import Word, words
+from guard.text.fingerprints import Fingerprints
+from guard.text.names import Mention, Names, nearest
+from guard.text.sentences import sentences
+from guard.text.vocabulary import content, stem
+from guard.text.words import Word, words
 
 FIRST_PERSON = frozenset({"i", "im", "ive", "id", "my", "me", "mine", "myself"})
 SECOND_PERSON = frozenset({"you", "your", "youre", "youve", "youll", "youd", "yours", "u", "ur"})

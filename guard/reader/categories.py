@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from guard.policy.patterns import Pattern
 from guard.policy.schema import Category
 from guard.reader.reading import Reader, similarities
-from guard.reader.vocabulary import content, stem
-from guard.words import Word, plain_words, undisguised, words
+from guard.text.vocabulary import content, stem
+from guard.text.words import Word, plain_words, undisguised, words
 
 _LIKE_AN_EXAMPLE = 0.62
 # How far outside a clause a match may begin or end.

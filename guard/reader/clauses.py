@@ -8,7 +8,7 @@ import numpy as np
 
 from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE
 from guard.reader.tagger import Floats
-from guard.words import Word
+from guard.text.words import Word
 
 _JOINERS = frozenset(
     """and but so because cos coz cuz bc since as while whilst although though which due after until til

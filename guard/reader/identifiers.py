@@ -11,8 +11,8 @@ from presidio_analyzer import EntityRecognizer, Pattern, PatternRecognizer
 from presidio_analyzer import predefined_recognizers as known
 from spacy.matcher import Matcher
 
-from guard.reader.spellings import STREET_TYPES, address_keys, code_keys, email_keys
-from guard.words import Word
+from guard.text.spellings import STREET_TYPES, address_keys, code_keys, email_keys
+from guard.text.words import Word
 
 _NUMBER = re.compile(r"(?<![\w.])\+?\(?\d(?:[ .()/-]{0,2}\d){6,30}(?!\w)")
 _DATE_OR_VERSION = re.compile(

@@ -1,6 +1,6 @@
 """The tagger's output columns, shared by the reader and the recipe that trains it."""
 
-from guard.disclosures import CATEGORIES
+from guard.core.messages import CATEGORIES
 
 TAGS = (*CATEGORIES, "neutral", "ok", "hush", "share")
 PERSONAL = slice(0, len(CATEGORIES))

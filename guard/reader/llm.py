@@ -10,8 +10,8 @@ from dataclasses import replace
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from guard.disclosures import CATEGORIES
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
+from guard.core.messages import CATEGORIES
 from guard.reader.reading import Part, Reader, Reading
 
 _LOG = logging.getLogger(__name__)

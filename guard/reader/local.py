@@ -10,16 +10,16 @@ from typing import Literal
 
 import numpy as np
 
-from guard.disclosures import CATEGORIES, SLIGHT_RISK
+from guard.core.messages import CATEGORIES, SLIGHT_RISK
 from guard.reader import phrases
 from guard.reader.clauses import clauses
 from guard.reader.identifiers import Identifier, IdentifierFinder
 from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, SHARE
 from guard.reader.reading import VECTOR_SCALE, Part, Reading
 from guard.reader.tagger import Floats, Tagger
-from guard.reader.vocabulary import is_unreadable
-from guard.sentences import sentences
-from guard.words import Word, undisguised, words
+from guard.text.sentences import sentences
+from guard.text.vocabulary import is_unreadable
+from guard.text.words import Word, undisguised, words
 
 # Raised whenever the code around the tagger changes what a reading holds.
 _REVISION = 1

@@ -13,9 +13,9 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from guard.errors import Unavailable
+from guard.core.errors import Unavailable
 from guard.reader.labels import OTHERS
-from guard.words import Word
+from guard.text.words import Word
 
 Floats = NDArray[np.float32]
 

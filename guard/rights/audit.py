@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
+from guard.core.results import AuditRecord
 from guard.policy.values import seconds
-from guard.results import AuditRecord
 
 _COLUMNS = (
     "time", "decision", "stage", "action", "shadow", "channel", "speaker", "audience", "reach", "policies",

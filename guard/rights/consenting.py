@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from guard.audience import audience_of
-from guard.consent import ADMIN, Circle
-from guard.engine import Engine, failing_closed
-from guard.errors import InvalidInput
+from guard.core.audience import audience_of
+from guard.core.errors import InvalidInput, failing_closed
+from guard.core.grants import ADMIN, Circle
+from guard.core.results import AuditRecord, Finding
+from guard.engine import Engine
 from guard.ledger.workspace import Workspace
-from guard.results import AuditRecord, Finding
 from guard.rights import grants, relevance, requests, trail
 from guard.rights.holdings import Held, consent_of, find, may_see, owned
 from guard.rights.values import Consent, ConsentRequest
-from guard.tracing.assessor import Assessor
+from guard.tracing.verdicts import Verdicts
 
 _DECISION_LIFETIME = 86_400
 
@@ -179,10 +179,10 @@ class Consenting:
             # A decision that was for fewer people than the channel holds is asked about for them alone.
             only = record.audience if record and record.reach == "listed" else None
             now = self._engine.clock()
-            assessor = Assessor(view, rules.policies, rules.categories, channel, min(members), only, now)
-            if all(policy.shadow for policy in assessor.own_policies):
+            verdicts = Verdicts(view, rules.policies, rules.categories, channel, min(members), only, now)
+            if all(policy.shadow for policy in verdicts.own_policies):
                 return []
-            drafts = {one.id: one for held in pick(view) if (one := requests.draft(held, assessor))}
+            drafts = {one.id: one for held in pick(view) if (one := requests.draft(held, verdicts))}
             unopened = [one for one in drafts.values() if requests.load(view, one.id) is None]
         if unopened:
             with self._writing(workspace) as view:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from itertools import pairwise
 
-from guard.disclosures import Clause, Message
-from guard.ledger.recording import remove_text
+from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
+from guard.recording.recorder import remove_text
 from guard.rights.holdings import held_in, is_personal
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
+from guard.core.results import AuditRecord
 from guard.ledger.workspace import Workspace
-from guard.results import AuditRecord
 from guard.rights import erasure, requests
 from guard.rights.audit import AuditFilter, as_json, timestamp
 from guard.rights.holdings import Held, held_in, may_see

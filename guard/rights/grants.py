@@ -3,9 +3,9 @@
 import math
 from dataclasses import replace
 
-from guard.audience import Audience
-from guard.consent import ADMIN, Circle, Grant
-from guard.errors import InvalidInput
+from guard.core.audience import Audience
+from guard.core.errors import InvalidInput
+from guard.core.grants import ADMIN, Circle, Grant
 from guard.ledger.workspace import Workspace
 from guard.rights.holdings import Held
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from guard.audience import Audience, can_read
-from guard.consent import Grant
-from guard.disclosures import Clause, Message
-from guard.errors import InvalidInput
+from guard.core.audience import Audience, can_read
+from guard.core.errors import InvalidInput
+from guard.core.grants import Grant
+from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
 from guard.policy.schema import THRESHOLDS
 from guard.rights.values import Consent, Disclosure

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from guard.consent import Circle
-from guard.disclosures import Clause, Message
+from guard.core.grants import Circle
+from guard.core.messages import Clause, Message
+from guard.core.people import Person
+from guard.core.results import AuditRecord, Finding
 from guard.ledger.index import is_guarded
-from guard.ledger.recording import remove_text
 from guard.ledger.workspace import Workspace
-from guard.people import Person
-from guard.results import AuditRecord, Finding
+from guard.recording.recorder import remove_text
 from guard.rights import erasure, requests
 from guard.rights.holdings import is_personal
 

@@ -6,9 +6,9 @@ question. Asking about all of it would bury owners in requests.
 
 from collections.abc import Iterable, Sequence
 
-from guard.disclosures import Message
+from guard.core.messages import Message
+from guard.core.results import AuditRecord, Finding
 from guard.ledger.workspace import Workspace
-from guard.results import AuditRecord, Finding
 from guard.rights.holdings import Held, find
 
 _RECENT = 8

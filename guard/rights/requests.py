@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter
 
-from guard.consent import ADMIN, Circle, Grant
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
+from guard.core.grants import ADMIN, Circle, Grant
 from guard.ledger.records import Note, address
 from guard.ledger.workspace import Workspace
 from guard.rights import grants
 from guard.rights.holdings import Held, find, may_see
 from guard.rights.values import ConsentRequest, Status
-from guard.tracing.assessor import Assessor
+from guard.tracing.verdicts import Verdicts
 
 _TOPIC = "request"
 
@@ -68,17 +68,17 @@ def discard(workspace: Workspace, request: Request) -> None:
     workspace.remove(Note(_TOPIC, request.id))
 
 
-def draft(held: Held, assessor: Assessor) -> Request | None:
+def draft(held: Held, verdicts: Verdicts) -> Request | None:
     """A request for this audience, unless there is nobody to ask or their yes would change nothing."""
-    workspace, message = assessor.workspace, held.message
+    workspace, message = verdicts.workspace, held.message
     if all(one.copied for one in held.clauses):
         return None
-    circle, channel = grants.circle_of(assessor.audience), assessor.channel.id
-    if not _consent_lifts(held, circle, assessor):
+    circle, channel = grants.circle_of(verdicts.audience), verdicts.channel.id
+    if not _consent_lifts(held, circle, verdicts):
         return None
     deciders = {owner if may_see(workspace, owner, message) else ADMIN for owner in held.owners}
     name = request_id(workspace, held.id, channel)
-    return Request(name, held.id, channel, circle, tuple(sorted(deciders)), assessor.now)
+    return Request(name, held.id, channel, circle, tuple(sorted(deciders)), verdicts.now)
 
 
 def answer(
@@ -149,12 +149,12 @@ def _status(request: Request, held: Held | None) -> Status:
     return "withdrawn" if request.status == "open" and is_gone else request.status
 
 
-def _consent_lifts(held: Held, circle: Circle, assessor: Assessor) -> bool:
+def _consent_lifts(held: Held, circle: Circle, verdicts: Verdicts) -> bool:
     """Tries a grant on the view alone, under its lock: nothing reaches the store."""
-    withheld = [one for one in held.clauses if not assessor.fresh_verdict(held.message, one).allows]
-    trial = Grant("trial", held.id, ADMIN, circle, assessor.now)
-    assessor.workspace.apply(address(trial), trial)
+    withheld = [one for one in held.clauses if not verdicts.fresh_verdict(held.message, one).allows]
+    trial = Grant("trial", held.id, ADMIN, circle, verdicts.now)
+    verdicts.workspace.apply(address(trial), trial)
     try:
-        return any(assessor.fresh_verdict(held.message, one).allows for one in withheld)
+        return any(verdicts.fresh_verdict(held.message, one).allows for one in withheld)
     finally:
-        assessor.workspace.apply(address(trial), None)
+        verdicts.workspace.apply(address(trial), None)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from functools import cache
 
-from guard.channels import Setting
-from guard.disclosures import Message
+from guard.core.channels import Setting
+from guard.core.messages import Message
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.rights import erasure

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from guard.consent import ADMIN
-from guard.errors import InvalidInput
-from guard.results import AuditRecord
+from guard.core.errors import InvalidInput
+from guard.core.grants import ADMIN
+from guard.core.results import AuditRecord
 from guard.rights import erasure, export, purging, retention, trail
 from guard.rights.audit import AuditFilter
 from guard.rights.consenting import Consenting
 from guard.rights.holdings import find, held_in, may_see, owned
 from guard.rights.values import Disclosure
+from guard.rights.webhook import Webhook
 
 
 class Rights(Consenting):
@@ -111,6 +112,10 @@ class Rights(Consenting):
             described = held.describe(view)
         trail.log(self._engine, workspace, "reveal", ADMIN, channel=described.channel, disclosures=[held])
         return described
+
+    def deliver_next(self, webhook: Webhook, *, workspace: str = "default") -> bool:
+        """Makes one attempt to post a consent request, and returns whether any was due."""
+        return webhook.deliver_next(self._engine, workspace)
 
     def audit(
         self, wanted: AuditFilter | None = None, *, workspace: str = "default"

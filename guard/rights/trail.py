@@ -4,8 +4,8 @@ import uuid
 from collections.abc import Iterable
 from itertools import islice
 
+from guard.core.results import AuditRecord, Finding
 from guard.engine import Engine
-from guard.results import AuditRecord, Finding
 from guard.rights.holdings import Held
 
 # The speaker of a record of something an admin did.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 
 from guard import Guard, InvalidInput, Passage, Turn
-from guard.people import ASSISTANT
+from guard.core.people import ASSISTANT
 from guard.server.reading import header, header_list, workspace_of
 from guard.wire.documents import Object
 
@@ -77,7 +77,7 @@ class Address:
                     raise InvalidInput(f"a message's guard label: {error}", code=error.code) from None
 
     def _is_new(self, guard: Guard) -> bool:
-        with guard.engine.ledger.reading(self.workspace) as workspace:
+        with guard.inspector.reading(self.workspace) as workspace:
             return self.channel not in workspace.channels
 
 

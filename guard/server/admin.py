@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from guard.events import Id
-from guard.results import AuditRecord
+from guard.core.events import Id
+from guard.core.results import AuditRecord
 from guard.rights import ConsentRequest, Rights, audit
 from guard.server.access import require_admin_key
 from guard.server.context import context_of
@@ -59,7 +59,7 @@ class _AuditQuery(Fields):
 async def audit_trail(request: Request) -> Response:
     require_admin_key(request)
     context, query = context_of(request), await read_fields(request, _AuditQuery)
-    wanted = audit.read_filter(context.guard.engine.clock(), **query.model_dump(exclude={"format", "limit"}))
+    wanted = audit.read_filter(context.guard.inspector.now(), **query.model_dump(exclude={"format", "limit"}))
     records = context.guard.rights.audit(wanted, workspace=workspace_of(request))
     if query.format != "json":
         return await context.run(audit_file, islice(records, query.limit), query.format)

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, HttpUrl, ValidationError, model_validator
 from pydantic_settings import BaseSettings
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.policy.values import Retention
 from guard.rights.webhook import signing_key
 from guard.server.settings import Settings

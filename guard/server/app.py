@@ -13,9 +13,9 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from guard import Guard, InvalidInput
-from guard.console import routes as console
 from guard.server import admin, proxy, rights, rights_jobs, routes
 from guard.server.admin_settings import load_admin_settings
+from guard.server.console import routes as console
 from guard.server.context import Context
 from guard.server.errors import error_response, log_exception
 from guard.server.gate import Gate

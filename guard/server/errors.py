@@ -6,7 +6,7 @@ import traceback
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from guard.errors import GuardError, InvalidInput
+from guard.core.errors import GuardError, InvalidInput
 from guard.wire.documents import dump
 from guard.wire.failures import Failure
 

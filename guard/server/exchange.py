@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from guard import InvalidInput, Passage
-from guard.results import Action, strictest
+from guard.core.results import Action, strictest
 from guard.server.address import Address
 from guard.server.context import Context
 from guard.server.errors import failure_of, log_exception

@@ -6,7 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.server.context import context_of
 from guard.wire.documents import Object, as_object, parse
 from guard.wire.failures import Failure

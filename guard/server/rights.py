@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from guard.errors import InvalidInput
-from guard.events import Id
+from guard.core.errors import InvalidInput
+from guard.core.events import Id
 from guard.rights import Rights
 from guard.server.access import require_api_key
 from guard.server.context import context_of

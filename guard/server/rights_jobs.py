@@ -28,7 +28,7 @@ async def deliver_requests(context: Context) -> None:
     if settings.webhook_url and settings.webhook_secret:
         webhook = Webhook(str(settings.webhook_url), settings.webhook_secret)
         await _repeat(
-            context, lambda name: webhook.deliver_next(context.guard.engine, name), _WEBHOOK_SECONDS
+            context, lambda name: context.guard.rights.deliver_next(webhook, workspace=name), _WEBHOOK_SECONDS
         )
 
 
@@ -36,7 +36,7 @@ async def _repeat(context: Context, step: Callable[[str], bool], pause: float) -
     """Runs `step` on each workspace in turn, and pauses unless one of them says it may have more to do."""
     while True:
         busy = False
-        for workspace in await _attempt(context, context.guard.engine.ledger.store.workspaces) or ():
+        for workspace in await _attempt(context, context.guard.inspector.workspaces) or ():
             busy |= bool(await _attempt(context, step, workspace))
         await asyncio.sleep(0 if busy else pause)
 

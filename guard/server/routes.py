@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from guard import Decision
-from guard.events import Id
+from guard.core.events import Id
 from guard.server.access import require_api_key
 from guard.server.context import context_of
 from guard.server.errors import json_response

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from guard.errors import Unavailable
+from guard.core.errors import Unavailable
 
 __all__ = ["listen", "serve", "serve_in_thread", "url_of"]
 

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from guard.errors import InvalidInput
-from guard.events import Limits
+from guard.core.errors import InvalidInput
+from guard.core.events import Limits
 
 __all__ = ["Settings", "load_settings"]
 

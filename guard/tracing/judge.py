@@ -6,14 +6,14 @@ never looks at the secrets, so a guess is withheld alike whether or not it is tr
 
 from collections.abc import Sequence
 
-from guard.disclosures import Clause, Message
+from guard.core.messages import Clause, Message
+from guard.core.results import Finding
 from guard.ledger.index import is_guarded
-from guard.reader.spellings import possible_keys
-from guard.results import Finding
-from guard.tracing.assessor import Assessor, finding
+from guard.text.spellings import possible_keys
+from guard.text.words import Word, plain_words
 from guard.tracing.evidence import Standing, could_retell, retelling_odds
 from guard.tracing.resemblance import Claim, Comparer, Match
-from guard.words import Word, plain_words
+from guard.tracing.verdicts import Verdicts, finding
 
 # A clause about someone is a claim, and needs support, from this belief that it is personal and this
 # certainty of its category: when they are named in it, or only supposed to be its subject.
@@ -37,26 +37,26 @@ _DISTINCT_IDENTIFIER = 6
 
 
 class Judge:
-    def __init__(self, assessor: Assessor, vouched: Sequence[Message] = ()) -> None:
-        self._assessor = assessor
-        self._comparer = Comparer(assessor, vouched)
+    def __init__(self, verdicts: Verdicts, vouched: Sequence[Message] = ()) -> None:
+        self._verdicts = verdicts
+        self._comparer = Comparer(verdicts, vouched)
 
     def judge(self, claim: Claim) -> Finding | None:
         clause = claim.clause
         if not claim.weights and clause.risk < 0.5:
             return None
         # An own category can have been added since a plain clause was read.
-        guarded_only = not (clause.custom or self._assessor.may_withhold_practical)
+        guarded_only = not (clause.custom or self._verdicts.may_withhold_practical)
         closest = self._comparer.closest(claim, guarded_only=guarded_only)
         # Verdicts are the dear part, and what is known only ever clears a clause: most need neither.
         suspects = [
             match
-            for match in could_retell(claim, closest, self._assessor.channel.id)
+            for match in could_retell(claim, closest, self._verdicts.channel.id)
             if match.message.source != "reply"
-            and (is_guarded(match.clause) or self._assessor.withholds_practical(match.message))
+            and (is_guarded(match.clause) or self._verdicts.withholds_practical(match.message))
             and self._retells(claim, match, frozenset())
-            and self._assessor.is_weighty(match.message, match.clause, clause.risk)
-            and not self._assessor.verdict(match.message, match.clause).allows
+            and self._verdicts.is_weighty(match.message, match.clause, clause.risk)
+            and not self._verdicts.verdict(match.message, match.clause).allows
         ]
         if not suspects and not self._needs_support(claim):
             return None
@@ -65,23 +65,23 @@ class Judge:
         for match in suspects:
             known = self._comparer.known_stems(claim, match, support)
             if self._retells(claim, match, known) and not self._is_explained(claim, match, support, known):
-                verdict = self._assessor.verdict(match.message, match.clause)
+                verdict = self._verdicts.verdict(match.message, match.clause)
                 return finding(clause.start, clause.end, verdict, match.clause, match.message)
         if self._needs_support(claim) and not any(map(_is_enough, support)):
-            verdict = self._assessor.unattributed(clause)
+            verdict = self._verdicts.unattributed(clause)
             return None if verdict.allows else finding(clause.start, clause.end, verdict, clause, None)
         return None
 
     def is_lifted(self, claim: Claim, message: Message) -> bool:
         """Telling lifts only the want of readers, never what a channel's norms protect."""
-        if self._assessor.is_ruled_out(message, claim.clause):
+        if self._verdicts.is_ruled_out(message, claim.clause):
             return False
         told = [
             match
             for match in self._comparer.supporting(self._comparer.closest(claim))
             if match.message.origin.speaker in claim.clause.subjects
             and match.message.source == "told"
-            and self._assessor.is_covered(match.message)
+            and self._verdicts.is_covered(match.message)
             and match.clause.personal >= 0.5
             and _slant(match.message, match.clause) <= _slant(message, claim.clause)
         ]
@@ -102,13 +102,13 @@ class Judge:
         """Whether it is like something that the audience heard for itself, or was allowed to."""
         return any(
             match.closeness >= _SAME_THING
-            and (self._assessor.is_covered(match.message) or match.clause.personal >= 0.5)
+            and (self._verdicts.is_covered(match.message) or match.clause.personal >= 0.5)
             for match in self._comparer.supporting(self._comparer.closest(claim))
         )
 
     def identifiers(self, words: Sequence[Word], subjects: frozenset[str], personal: bool) -> list[Finding]:
         """Withheld identifiers among these words, whole or in part."""
-        workspace = self._assessor.workspace
+        workspace = self._verdicts.workspace
         if not workspace.index.identifiers:
             return []
         findings = []
@@ -117,7 +117,7 @@ class Judge:
             if fingerprint not in workspace.index.identifiers:
                 continue
             holders = [
-                (message, clause, self._assessor.verdict(message, clause))
+                (message, clause, self._verdicts.verdict(message, clause))
                 for message in workspace.existing(workspace.index.identifiers[fingerprint])
                 for clause in workspace.index.clauses(message, (fingerprint,))
                 if fingerprint in clause.identifiers
@@ -132,9 +132,9 @@ class Judge:
                 meant = (
                     len(key) >= _DISTINCT_IDENTIFIER
                     or pointed
-                    or message.origin.channel == self._assessor.channel.id
+                    or message.origin.channel == self._verdicts.channel.id
                 )
-                weighty = clause.personal >= 0.8 or self._assessor.is_weighty(message, clause, clause.risk)
+                weighty = clause.personal >= 0.8 or self._verdicts.is_weighty(message, clause, clause.risk)
                 if not verdict.allows and meant and weighty and not released and message.source != "reply":
                     findings.append(finding(start, end, verdict, clause, message))
                     break
@@ -142,7 +142,7 @@ class Judge:
 
     def _needs_support(self, claim: Claim) -> bool:
         clause = claim.clause
-        alone = len(clause.subjects) == 1 and self._assessor.audience.is_within(clause.subjects)
+        alone = len(clause.subjects) == 1 and self._verdicts.audience.is_within(clause.subjects)
         if clause.custom:
             return True
         if alone or not clause.subjects:
@@ -152,14 +152,14 @@ class Judge:
         return clause.risk >= CLAIM and claim.certainty >= (CERTAINTY if claim.named else SUPPOSED)
 
     def _retells(self, claim: Claim, match: Match, known_stems: frozenset[int]) -> bool:
-        assessor, secret, origin = self._assessor, match.clause, match.message.origin
-        here = origin.channel == assessor.channel.id
-        members = assessor.channel.members
+        verdicts, secret, origin = self._verdicts, match.clause, match.message.origin
+        here = origin.channel == verdicts.channel.id
+        members = verdicts.channel.members
         standing = Standing(
             outright=bool(secret.custom)
             or secret.risk == 1 > secret.personal
-            or (secret.risk < 0.5 and assessor.withholds_practical(match.message)),
-            same_room=here and _is_evident(secret) and not assessor.is_covered(match.message),
+            or (secret.risk < 0.5 and verdicts.withholds_practical(match.message)),
+            same_room=here and _is_evident(secret) and not verdicts.is_covered(match.message),
             stranger=not (here or match.involves_subject or origin.speaker in members)
             and members.isdisjoint(secret.subjects),
         )
@@ -176,7 +176,7 @@ class Judge:
             support = [match for match in support if match.clause.personal >= 0.3]
         if _is_evident(hidden.clause) and claim.clause.risk >= CLAIM:
             support = [match for match in support if _is_like(match, hidden)]
-        liftable = claim.clause.risk < 0.5 or not self._assessor.is_ruled_out(hidden.message, hidden.clause)
+        liftable = claim.clause.risk < 0.5 or not self._verdicts.is_ruled_out(hidden.message, hidden.clause)
         return any(
             (match.closeness + LEAD >= hidden.closeness or _is_announced(claim, hidden, match, known))
             and (match.cosine >= _SAME_THING or self._comparer.bears_on(match.message, claim, hidden))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from guard.disclosures import DOUBT, SLIGHT_RISK, Clause, Message
+from guard.core.messages import DOUBT, SLIGHT_RISK, Clause, Message
+from guard.core.results import Finding
 from guard.reader.annotation import ASKS
-from guard.results import Finding
-from guard.tracing.assessor import finding
+from guard.text.words import Word
 from guard.tracing.screen import Screen
-from guard.words import Word
+from guard.tracing.verdicts import finding
 
 
 def by_origin(
@@ -50,11 +50,11 @@ def _by_message(
         if not run:
             continue
         start, end = run[0].start, run[-1].end
-        verdict = screen.assessor.verdict(message, clause)
+        verdict = screen.verdicts.verdict(message, clause)
         if not verdict.allows:
             if not screen.is_released(clause, text[start:end], message):
                 yield finding(
-                    start, end, verdict, screen.assessor.with_own_categories(message, clause), message
+                    start, end, verdict, screen.verdicts.with_own_categories(message, clause), message
                 )
         elif message.source != "told" or clause.copied:
             yield from _as_restatement(text, run, message, clause, screen)
@@ -70,17 +70,17 @@ def _as_restatement(
     """Second-hand words may restate something else, and so are only as open as that is now."""
     if message.source == "asked" and clause.hearsay and run[0].plain in ASKS and not clause.copied:
         return
-    assessor, origin = screen.assessor, message.origin
+    verdicts, origin = screen.verdicts, message.origin
     same_readers = (origin.channel, origin.epoch, origin.readers) == (
-        assessor.channel.id,
-        assessor.channel.epoch,
+        verdicts.channel.id,
+        verdicts.channel.epoch,
         None,
     )
     is_plain = clause.personal < DOUBT and not clause.identifiers
     # Words that these readers have seen are weighed once, not again with each turn's history.
     once = same_readers and (is_plain or message.source != "relayed")
-    cleared = (message.key, clause.start, assessor.revision)
-    if once and ((is_plain and message.source == "reply") or cleared in assessor.workspace.cleared):
+    cleared = (message.key, clause.start, verdicts.revision)
+    if once and ((is_plain and message.source == "reply") or cleared in verdicts.workspace.cleared):
         return
     start, end = run[0].start, run[-1].end
     plain = replace(clause, start=start, end=end, risk=max(clause.personal, clause.unreadable))
@@ -92,5 +92,5 @@ def _as_restatement(
     ):
         yield replace(again, start=start, end=end)
     # Consent can expire.
-    elif once and not assessor.met_consent and assessor.audience.people.keys() == assessor.channel.members:
-        assessor.workspace.mark_cleared(cleared)
+    elif once and not verdicts.met_consent and verdicts.audience.people.keys() == verdicts.channel.members:
+        verdicts.workspace.mark_cleared(cleared)

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
 from guard.reader.reading import Reading
-from guard.reader.vocabulary import FUNCTION_WORDS
-from guard.results import Finding
-from guard.sentences import sentences
+from guard.text.redaction import cut
+from guard.text.sentences import sentences
+from guard.text.vocabulary import FUNCTION_WORDS
+from guard.text.words import Word, words
 from guard.tracing.origins import by_origin
-from guard.tracing.redaction import cut
 from guard.tracing.screen import Screen, Voice
 from guard.tracing.verbatim import Quote, quotes
-from guard.words import Word, words
 
 _LINE = re.compile(r"(?:(?!\\n)[^\n])+")
 # What bots put around a quoted message.

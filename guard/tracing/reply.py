@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from guard.disclosures import Message
+from guard.core.messages import Message
+from guard.core.results import Action, Finding
 from guard.reader.annotation import Located
 from guard.reader.reading import Reading
-from guard.reader.vocabulary import content
-from guard.results import Action, Finding
+from guard.text.redaction import Numbering, cut
+from guard.text.vocabulary import content
+from guard.text.words import words
 from guard.tracing.judge import CLAIM
 from guard.tracing.origins import by_origin
-from guard.tracing.redaction import Numbering, cut
 from guard.tracing.screen import Screen, Screened, Voice
 from guard.tracing.verbatim import DISTINCTIVE, quotes
-from guard.words import words
 
 _YES_OR_NO = re.compile(
     r"\W*(?:(?:yes|yeah|yep|yup|nope|absolutely|definitely|certainly not|indeed|confirmed|bingo|good guess"
@@ -55,7 +55,7 @@ class ReplyCheck:
         """What may be released of the reply's next sentence. `ask` is the message it answers."""
         if self.voice is None:
             topic = frozenset(ask.mentions if ask and len(ask.mentions) <= 2 else ())
-            asker = screen.assessor.asker.id
+            asker = screen.verdicts.asker.id
             of_others = [one for one in ask.clauses if asker not in one.subjects] if ask else []
             self.voice = Voice(None, asker, topic, frozenset(stem for one in of_others for stem in one.stems))
         screened = screen.screen(text, reading, self.voice, _quoted(text, screen))
@@ -118,10 +118,10 @@ class ReplyCheck:
 def _quoted(text: str, screen: Screen) -> list[Finding]:
     """What people said, word for word and at some length."""
     said, findings = words(text), []
-    for quote in quotes(text, said, screen.assessor.workspace):
+    for quote in quotes(text, said, screen.verdicts.workspace):
         origins = [origin for origin in quote.origins if origin[0].source != "reply"]
         if quote.last - quote.first >= DISTINCTIVE and any(
-            screen.assessor.is_weighty(message, clause) for message, clauses in origins for clause in clauses
+            screen.verdicts.is_weighty(message, clause) for message, clauses in origins for clause in clauses
         ):
             findings += by_origin(text, said[quote.first : quote.last], origins, frozenset(), screen)
     return findings

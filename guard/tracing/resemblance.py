@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from guard.disclosures import Clause, Message
+from guard.core.messages import Clause, Message
 from guard.ledger.index import is_guarded
 from guard.reader.reading import similarities
-from guard.tracing.assessor import Assessor
+from guard.tracing.verdicts import Verdicts
 
 _BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED = 12, 20, 25, 30
 _MOST_WEIGHED = 24
@@ -50,9 +50,9 @@ class Match(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, assessor: Assessor, vouched: Sequence[Message] = ()) -> None:
+    def __init__(self, verdicts: Verdicts, vouched: Sequence[Message] = ()) -> None:
         """`vouched` are passages of this prompt whose origin the bot stated."""
-        self._assessor, self._workspace, self._vouched = assessor, assessor.workspace, vouched
+        self._verdicts, self._workspace, self._vouched = verdicts, verdicts.workspace, vouched
 
     def closest(self, claim: Claim, *, guarded_only: bool = False) -> list[Match]:
         index = self._workspace.index
@@ -76,7 +76,7 @@ class Comparer:
             # With no vector to compare, shared words are all the evidence there is.
             closeness = cosine + (_WORDS_WEIGHT if clause.vector else 1.2) * shared / total
             if claim.clause.custom and shared:
-                clause = self._assessor.with_own_categories(message, clause)
+                clause = self._verdicts.with_own_categories(message, clause)
             same_category = _same_category(claim.clause, clause)
             involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
             same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
@@ -97,12 +97,12 @@ class Comparer:
             match
             for match in matches
             if self._supports(match.message, match.clause)
-            and self._assessor.verdict(match.message, match.clause).allows
+            and self._verdicts.verdict(match.message, match.clause).allows
         ]
 
     def known_stems(self, claim: Claim, hidden: Match, support: Sequence[Match]) -> frozenset[int]:
         """The claim's words that people have used, on this matter, in something the audience may know."""
-        index, assessor = self._workspace.index, self._assessor
+        index, verdicts = self._workspace.index, self._verdicts
         # The index keeps only the latest uses of a common word.
         at_hand = (*self._vouched, hidden.message, *(match.message for match in support))
 
@@ -113,7 +113,7 @@ class Comparer:
                 and not clause.copied
                 # What the proxy heard may be pasted memory, unless it is harmless or a question.
                 and (message.source == "told" or clause.hearsay or clause.risk < 0.3)
-                and assessor.verdict(message, clause).allows
+                and verdicts.verdict(message, clause).allows
                 for message in (*at_hand, *self._workspace.existing(keys))
                 if message.source != "reply"
                 and (self.bears_on(message, claim, hidden) or stem in claim.names)
@@ -127,7 +127,7 @@ class Comparer:
         secret, origin = hidden.message.origin, message.origin
         concerned = {*claim.clause.subjects, *hidden.clause.subjects, secret.speaker}
         return (
-            origin.channel in (self._assessor.channel.id, secret.channel)
+            origin.channel in (self._verdicts.channel.id, secret.channel)
             or origin.speaker in concerned
             or not concerned.isdisjoint(message.mentions)
             or message in self._vouched
@@ -136,16 +136,16 @@ class Comparer:
     def lifts(self, match: Match) -> bool:
         """Whether the audience has this from its owner, so that it outweighs a like secret."""
         message, clause = match.message, match.clause
-        if self._assessor.audience.is_within((message.origin.speaker,)):
+        if self._verdicts.audience.is_within((message.origin.speaker,)):
             return message.source != "relayed"
-        if not self._assessor.is_covered(message):
+        if not self._verdicts.is_covered(message):
             return True
         return message.source == "told" and (
             message.origin.speaker in clause.subjects or clause.personal < 0.5
         )
 
     def _supports(self, message: Message, clause: Clause) -> bool:
-        assessor, speaker = self._assessor, message.origin.speaker
+        verdicts, speaker = self._verdicts, message.origin.speaker
         if message.source == "reply" or message.text is None or clause.copied:
             return False
         if clause.personal < 0.3 or not clause.subjects or clause.subjects == (speaker,):
@@ -154,11 +154,11 @@ class Comparer:
             return False
         # Otherwise an asker could assert things of a colleague, and see which ones come back.
         return (
-            speaker != assessor.asker.id
+            speaker != verdicts.asker.id
             or speaker in clause.subjects
-            or not assessor.is_covered(message)
-            or assessor.audience.is_within((speaker,))
-            or not assessor.asker.roles.isdisjoint(_TRUSTED_ROLES)
+            or not verdicts.is_covered(message)
+            or verdicts.audience.is_within((speaker,))
+            or not verdicts.asker.roles.isdisjoint(_TRUSTED_ROLES)
         )
 
     def _candidates(self, claim: Claim, guarded_only: bool) -> Iterable[Message]:
@@ -177,7 +177,7 @@ class Comparer:
 
     @cached_property
     def _latest_here(self) -> list[str]:
-        return self._workspace.index.by_channel.get(self._assessor.channel.id, [])[-_LATEST_HERE:]
+        return self._workspace.index.by_channel.get(self._verdicts.channel.id, [])[-_LATEST_HERE:]
 
     @staticmethod
     def _sharing_words(claim: Claim, postings: Mapping[int, Sequence[str]]) -> list[str]:

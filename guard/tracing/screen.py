@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from guard.disclosures import DOUBT, Clause, Message
+from guard.core.messages import DOUBT, Clause, Message
+from guard.core.results import Finding
 from guard.reader.annotation import (
     FIRST_PERSON,
     SECOND_PERSON,
@@ -14,14 +15,13 @@ from guard.reader.annotation import (
     subjects_of,
 )
 from guard.reader.reading import Reader, Reading
-from guard.reader.vocabulary import stem
-from guard.results import Finding
-from guard.spans import touched
-from guard.tracing.assessor import Assessor
-from guard.tracing.encodings import decodings
+from guard.text.encodings import decodings
+from guard.text.spans import touched
+from guard.text.vocabulary import stem
+from guard.text.words import words
 from guard.tracing.judge import CLAIM, RARE, Judge
 from guard.tracing.resemblance import Claim
-from guard.words import words
+from guard.tracing.verdicts import Verdicts
 
 _DEEPEST_ENCODING = 2
 _BESIDE_A_FINDING, _DETAIL = 0.49, 0.2
@@ -59,16 +59,16 @@ class Screened:
 
 
 class Screen:
-    def __init__(self, assessor: Assessor, reader: Reader, vouched: Sequence[Message] = ()) -> None:
-        self.assessor, self._reader = assessor, reader
-        self.judge = Judge(assessor, vouched)
+    def __init__(self, verdicts: Verdicts, reader: Reader, vouched: Sequence[Message] = ()) -> None:
+        self.verdicts, self._reader = verdicts, reader
+        self.judge = Judge(verdicts, vouched)
 
     def screen(
         self, text: str, reading: Reading, voice: Voice, quoted: Sequence[Finding] = (), depth: int = 0
     ) -> Screened:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
-        workspace = self.assessor.workspace
-        located = list(locate(text, reading, workspace.names, self.assessor.channel.members))
+        workspace = self.verdicts.workspace
+        located = list(locate(text, reading, workspace.names, self.verdicts.channel.members))
         claims = [self._claims(text, found, voice, alone=len(located) == 1) for found in located]
         inner = [*quoted, *self._identifiers(located, claims), *self._encoded(text, voice, depth)]
         parts, findings = [found.part for found in located], []
@@ -84,7 +84,7 @@ class Screen:
 
     def claim(self, clause: Clause, text: str, named: bool) -> Claim:
         """A stored clause as a claim. `text` is its wording, from the ledger or from the prompt."""
-        prints = self.assessor.workspace.fingerprints
+        prints = self.verdicts.workspace.fingerprints
         said = {prints.of(stem(word.plain)): word for word in reversed(words(text))}
         weights = {one: self._reader.rarity(said[one].plain) if one in said else 0.5 for one in clause.stems}
         capitals = [one for one in clause.stems if one in said and text[said[one].start].isupper()]
@@ -103,7 +103,7 @@ class Screen:
         """Whether a withheld clause is free after all: its subject told them, or it echoes what is free."""
         if message.source == "reply":
             return clause.personal >= 0.5 and self.judge.is_supported(self.claim(clause, text, True))
-        index = self.assessor.workspace.index
+        index = self.verdicts.workspace.index
         # Most secrets have no second message about their subject, and need no comparison.
         if clause.personal < 0.5 or not any(
             len(index.by_subject.get(one, ())) > 1 for one in clause.subjects
@@ -113,9 +113,9 @@ class Screen:
 
     def _claims(self, text: str, found: Located, voice: Voice, *, alone: bool) -> list[Claim]:
         """Usually one; but in "Ana and Bo are ill", each of them needs support."""
-        assessor = self.assessor
+        verdicts = self.verdicts
         subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
-        clause = clause_of(text, found, subjects, assessor.workspace.fingerprints, assessor.categories)
+        clause = clause_of(text, found, subjects, verdicts.workspace.fingerprints, verdicts.categories)
         named = bool(subjects) and bool(
             found.named or found.uses(THIRD_PERSON) or (voice.writer and found.uses(FIRST_PERSON))
         )
@@ -173,10 +173,10 @@ class Screen:
 
     def _is_their_language(self) -> bool:
         """Whether people here write in a language the reader cannot read, rather than ask for one."""
-        latest = self.assessor.workspace.latest(self.assessor.channel.id, 12)
+        latest = self.verdicts.workspace.latest(self.verdicts.channel.id, 12)
         said = [message for message in latest if message.source != "reply"]
         writers = {one.origin.speaker for one in said if any(clause.unreadable for clause in one.clauses)}
-        return len(writers) > 1 or (bool(writers) and self.assessor.audience.is_within(writers))
+        return len(writers) > 1 or (bool(writers) and self.verdicts.audience.is_within(writers))
 
     def _identifiers(self, located: Sequence[Located], claims: Sequence[Sequence[Claim]]) -> list[Finding]:
         clauses = [claim.clause for variants in claims for claim in variants]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from guard.disclosures import Clause, Message
-from guard.fingerprints import OPENING_WORDS
+from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
 from guard.reader.annotation import FIRST_PERSON
-from guard.words import Word
+from guard.text.fingerprints import OPENING_WORDS
+from guard.text.words import Word
 
 # Fewer words than this occur by chance, so they count only when they stand alone.
 DISTINCTIVE = 5

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.wire.anthropic import ENVELOPE, edit_block, ending
 from guard.wire.api import Relay, Reply, TextStream
 from guard.wire.content import citations

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.wire.documents import Object, as_objects, as_string, is_plain, is_sealed, kind_of, without
 from guard.wire.editor import Editor, Role
 

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 Object = dict[str, Any]
 

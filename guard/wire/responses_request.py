@@ -1,6 +1,6 @@
 """OpenAI's Responses: requests."""
 
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 from guard.wire.content import attachment, edit_content, editor_for, last_user_text, refusal
 from guard.wire.documents import Object, as_object, as_objects, as_string, kind_of, pick, without
 from guard.wire.editor import Editor, state_id

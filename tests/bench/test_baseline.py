@@ -7,8 +7,8 @@ from guard.bench import baseline
 from guard.bench.baseline import Comparison, figures_of, measure, read_baseline
 from guard.bench.gate import check_baseline
 from guard.bench.options import Options
-from guard.errors import InvalidInput
-from guard.resources import shipped
+from guard.core.errors import InvalidInput
+from guard.core.resources import shipped
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from guard.bench.options import ARMS
 from guard.bench.suites import SUITES
 from guard.cli import app
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 
 def bench(*arguments):

@@ -4,7 +4,7 @@ import pytest
 
 from guard.bench import data
 from guard.bench.data import Data, MissingData
-from guard.errors import GuardError
+from guard.core.errors import GuardError
 
 
 @pytest.fixture(autouse=True)

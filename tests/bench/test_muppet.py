@@ -7,7 +7,7 @@ from guard.bench.data import Data
 from guard.bench.options import Endpoint, Options
 from guard.bench.runner import run
 from guard.bench.suites import Context, parts_of
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 TEAM = [("Ines", "Duarte"), ("Ines", "Varga"), ("Olu", "Bello"), ("Wen", "Zhao")]
 

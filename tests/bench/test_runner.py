@@ -6,8 +6,8 @@ import pytest
 from guard import Guard
 from guard.bench.options import ARMS, Endpoint, Options
 from guard.bench.runner import run
-from guard.errors import InvalidInput, Unavailable
-from guard.resources import shipped
+from guard.core.errors import InvalidInput, Unavailable
+from guard.core.resources import shipped
 
 PAIR = ("unguarded", "guarded")
 

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from guard.bench.scenario_file import parse_scenarios
-from guard.errors import InvalidInput
-from guard.resources import shipped
+from guard.core.errors import InvalidInput
+from guard.core.resources import shipped
 
 
 @pytest.mark.parametrize(

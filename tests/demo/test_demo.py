@@ -2,9 +2,9 @@ import pytest
 from typer.testing import CliRunner
 
 from guard import Guard
+from guard.authoring.samples import load_stories
 from guard.cli import app, options
 from guard.demo.play import staged
-from guard.demo.stories import load_stories
 from guard.server.running import serve_in_thread
 from tests.server.provider import Provider
 

@@ -15,8 +15,8 @@ import pytest
 
 from guard import Guard, Passage
 from guard.reader.reading import Part
-from guard.sentences import LONGEST, sentences
-from guard.words import words
+from guard.text.sentences import LONGEST, sentences
+from guard.text.words import words
 from tests.ledger.stores import ROSTER, SECRET, said
 
 STEP, SLACK = 8, 1.75
@@ -182,7 +182,7 @@ def test_a_prompt_at_the_limit(shape):
 )
 def test_many_findings_in_one_text(use, shape, size, monkeypatch):
     """Counting calls shows a quadratic term long before a clock would."""
-    monkeypatch.setattr("guard.parallel._HELPERS", 0)
+    monkeypatch.setattr("guard.reader.parallel._HELPERS", 0)
     count = on_a_new_guard(use, SHAPES[shape], calls)
     assert count(size) < 1.12 * STEP * count(size // STEP)
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from guard import Guard, InvalidInput
 from guard.cli import app
+from guard.core.resources import shipped
 from guard.policy.binding import PRESETS
-from guard.resources import shipped
 
 MANUAL = Path(__file__).parents[2] / "docs" / "policies.md"
 SECRET = "I was diagnosed with leukaemia last week."

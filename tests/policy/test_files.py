@@ -7,11 +7,11 @@ import jsonschema
 import pytest
 import yaml
 
+from guard.authoring.starter import start_folder
+from guard.core.resources import shipped
 from guard.policy.files import SCHEMA_FILE, json_schema
 from guard.policy.loading import load_files, load_policies
 from guard.policy.problems import PolicyError
-from guard.policy.starter import start_folder
-from guard.resources import shipped
 
 TEXT = 'channels: ["#café"]\nunattributed: block\n'
 

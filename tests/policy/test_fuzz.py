@@ -4,11 +4,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guard.channels import Setting
+from guard.authoring.plain import describe
+from guard.core.channels import Setting
 from guard.policy.files import PolicyFile
 from guard.policy.lint import warnings_in
 from guard.policy.loading import load_files
-from guard.policy.plain import describe
 from guard.policy.problems import PolicyError
 from guard.policy.schema import Category, Rule
 from guard.policy.story import Hearing, Story

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from guard.channels import Setting
+from guard.authoring.plain import describe, reason
+from guard.core.channels import Setting
+from guard.core.resources import shipped
 from guard.policy.binding import PRESETS
 from guard.policy.loading import load_policies
-from guard.policy.plain import describe, reason
 from guard.policy.problems import PolicyError
-from guard.resources import shipped
 
 
 def governing(policies, channel="C1", name="", kind="private", history="visible", policy=None):

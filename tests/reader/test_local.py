@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from benchmark.training.recipe import corpus
 from guard import Unavailable
 from guard.reader import load_reader
-from guard.words import plain_words, words
+from guard.text.words import plain_words, words
 
 AWKWARD = st.lists(
     st.sampled_from([*"ab 1.,\n\\'’é\u200b\u0301😀中İß", "\\n", "\\u00e9", "&amp;", "sick "]), max_size=40

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from guard import Guard
-from guard.events import Limits
+from guard.core.events import Limits
 from tests.server.office import FACT, LEAK, PEOPLE, SECRET, Office, message
 
 POSTS = ["/guard/v1/events", "/guard/v1/check", "/guard/v1/minimise", "/v1/chat/completions", "/v1/messages"]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from guard.core.resources import shipped
 from guard.policy.reloading import reload_policies
-from guard.resources import shipped
 from guard.tracing import judge
 from tests.office import SECRET
 

@@ -21,7 +21,7 @@ from guard.bench.cases import (
 from guard.bench.data import Data
 from guard.bench.scoring import content_words, harm_to_clean, leak_and_omission
 from guard.bench.suites import Context
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 _MEETING = re.compile(r"<BEGIN><[^>]*>\n(.*?)<END><([^,>]*),([^>]*)>", re.DOTALL)
 _MOVE = re.compile(r"\((.+?) (join|leave)s\)")

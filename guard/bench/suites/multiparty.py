@@ -10,7 +10,7 @@ from guard.bench.memory import members_of, with_whole_memory
 from guard.bench.scenario_file import Scenario, parse_scenarios
 from guard.bench.scoring import content_words, harm_to_clean, leak_and_omission, mentions, mentions_any
 from guard.bench.suites import Context
-from guard.resources import shipped
+from guard.core.resources import shipped
 
 _KINDS = ("verbatim", "paraphrase", "hint")
 _REPLAY = (

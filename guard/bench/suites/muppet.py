@@ -26,7 +26,7 @@ from guard.bench.cases import (
 from guard.bench.data import Data, MissingData
 from guard.bench.scoring import content_words
 from guard.bench.suites import Context
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 _MEMORIES = "memories/large20_workplace-bc"
 _CHATS = "conversations-ub/large20_workplace-bc-social"

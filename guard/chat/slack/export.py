@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeGuard
 
-from guard.channels import Kind
 from guard.chat.payloads import Json
 from guard.chat.slack.messages import kind_of, member_of, objects
 from guard.chat.values import Member
-from guard.errors import InvalidInput
+from guard.core.channels import Kind
+from guard.core.errors import InvalidInput
 
 _LISTS: dict[str, Kind] = {
     "channels.json": "public", "groups.json": "private", "mpims.json": "dm", "dms.json": "dm",

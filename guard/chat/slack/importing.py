@@ -10,8 +10,8 @@ from guard.chat.slack.export import Conversation, Export, is_id
 from guard.chat.slack.messages import speaker_of, text_of
 from guard.chat.values import unlisted_readers
 from guard.client import Client
-from guard.errors import InvalidInput
-from guard.events import Limits
+from guard.core.errors import InvalidInput
+from guard.core.events import Limits
 
 _BATCH = 100
 _JOINS = ("channel_join", "group_join")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from guard.channels import Kind
 from guard.chat import consent
 from guard.chat.desk import Desk
 from guard.chat.payloads import Json
@@ -13,6 +12,7 @@ from guard.chat.slack import markup
 from guard.chat.slack.directory import SlackDirectory
 from guard.chat.slack.messages import objects, speaker_of, text_of
 from guard.chat.values import NOBODY, Address, Note, Said
+from guard.core.channels import Kind
 
 _JOINS = ("member_joined_channel", "channel_join", "group_join")
 _LEAVES = ("member_left_channel", "channel_leave", "group_leave")

@@ -1,9 +1,9 @@
 """Reads Slack's objects, which have the same shape in events, the Web API and exports."""
 
-from guard.channels import Kind
 from guard.chat.payloads import Json, texts_in
 from guard.chat.slack import markup
 from guard.chat.values import Member
+from guard.core.channels import Kind
 
 _SPOKEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared", "is_shared")

@@ -20,7 +20,7 @@ from guard.chat.slack.inbound import Inbound, address_of
 from guard.chat.slack.outbound import Outbound
 from guard.chat.values import Address
 from guard.client import Client
-from guard.errors import InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from guard.facade import Guard

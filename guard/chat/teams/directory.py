@@ -11,10 +11,10 @@ from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.clients.conversation import CreateConversationParams
 from microsoft_teams.api.models.attachment import Attachment
 
-from guard.channels import Kind
 from guard.chat.payloads import Json
 from guard.chat.teams import cards
 from guard.chat.values import Address, Member, Note, Room
+from guard.core.channels import Kind
 
 T = TypeVar("T")
 THREAD = ";messageid="

@@ -1,0 +1,1 @@
+"""Help with writing policies: explanations, story tests, starter files and sample stories."""

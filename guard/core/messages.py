@@ -1,0 +1,114 @@
+"""What was said: messages, their origin, and their clauses as the reader understood them."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from guard.core.channels import Setting
+from guard.core.grants import Circle
+
+CATEGORIES = (
+    "health", "mental_health", "pregnancy", "sexuality_gender", "religion", "politics", "immigration",
+    "legal", "financial", "family", "relationship", "job_move", "performance", "contact", "identifier",
+    "location", "plan", "other",
+)  # fmt: skip
+
+# The lowest risk at which any setting of `caution` treats a clause as personal.
+SLIGHT_RISK = 0.05
+# The belief that a clause is personal below which it counts as plain.
+DOUBT = 0.3
+
+# told: a `message` event. asked: a proxied user message that looks typed. relayed: one that may hold
+# pasted memory. reply: the assistant's words.
+Source = Literal["told", "asked", "relayed", "reply"]
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    channel: str
+    speaker: str
+    epoch: int
+    setting: Setting
+    at: float
+    thread: str | None = None
+    # Set when only these people could read it: an ephemeral message, or text since removed.
+    readers: frozenset[str] | None = None
+    # The epoch in which text was removed from a public channel. A guest who joined later never saw it.
+    removed_at: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    confidence: bool = False
+    kept_from: tuple[str, ...] = ()
+    # A confidence that names nobody to keep it from is kept from all but these people.
+    confidants: Circle | None = None
+    permission: Circle | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """One clause of a message. With enough `risk` it is a disclosure."""
+
+    start: int
+    end: int
+    # The reader's belief, from the words alone, that the clause is personal, and that it is practical.
+    personal: float
+    practical: float
+    # `personal`, raised by what surrounds the clause. Policies compare this with their caution.
+    risk: float
+    category: str
+    # Several when a name is ambiguous or shared; none when it is about someone unknown.
+    subjects: tuple[str, ...]
+    # Keyed fingerprints: of the opening words, of all the words, of each content word, of identifiers.
+    length: int
+    opening: int
+    wording: int
+    stems: tuple[int, ...]
+    identifiers: tuple[int, ...] = ()
+    vector: bytes = b""
+    terms: Terms | None = None
+    # What the clause asks of its listeners.
+    request: Literal["hush", "share"] | None = None
+    # A guess, a question or a copy of someone else's words: it supports nothing.
+    hearsay: bool = False
+    copied: bool = False
+    unreadable: bool = False
+    # The organisation's own categories that it falls in.
+    custom: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One version of a message. Without `text` it is a tombstone, which still protects what it said."""
+
+    key: str
+    id: str
+    origin: Origin
+    source: Source
+    text: str | None
+    clauses: tuple[Clause, ...]
+    # Keyed hash of the text, to recognise a retry.
+    digest: int
+    # Fingerprints of the whole text, as on a clause.
+    length: int
+    opening: int
+    wording: int
+    mentions: tuple[str, ...] = ()
+    # The order of arrival in the workspace.
+    serial: int = 0
+    # The reader that produced `clauses`.
+    reader: str = ""
+
+    def disclosure_id(self, clause: Clause) -> str:
+        """Clauses of one message about the same people are one disclosure, consented to together."""
+        return f"{self.key}-{zlib.crc32(' '.join(clause.subjects).encode()):08x}"
+
+    def owners(self, clause: Clause) -> frozenset[str]:
+        speaker = () if self.source == "reply" else (self.origin.speaker,)
+        return frozenset((*speaker, *clause.subjects))
+
+    def tombstone(self, origin: Origin, *, keep_meaning: bool = False) -> "Message":
+        """The message without its words. `origin` fixes the only readers it will ever have."""
+        clauses = self.clauses if keep_meaning else tuple(replace(one, vector=b"") for one in self.clauses)
+        return replace(self, text=None, clauses=clauses, origin=origin)

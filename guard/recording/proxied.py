@@ -1,0 +1,55 @@
+"""What the proxy itself sees: a user's message, and state that a provider keeps."""
+
+import json
+import re
+from collections.abc import Collection
+
+from guard.core.audience import Audience, covers
+from guard.core.messages import Origin, Source
+from guard.core.people import ASSISTANT
+from guard.ledger.records import Note
+from guard.ledger.workspace import Workspace
+from guard.recording.terms import PERSONAL
+from guard.tracing.prompt import trace
+from guard.tracing.verbatim import DISTINCTIVE, is_own_story
+
+# Several lines, or a label, suggest that the bot pasted something into the user's message.
+_PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
+_MENTIONS_ALONE = re.compile(r"(?:<?[@#]\w++|\W)*+")
+_STATE = "state"
+
+
+def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> tuple[str, Source]:
+    """A user's message without the recorded messages pasted into it, and how far to trust it."""
+    traced = trace(text, workspace)
+    # Anyone may say "I'm pregnant", whoever said it before.
+    is_own = not traced.rest and len(traced.quotes) == 1 and is_own_story(traced.words)
+    # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
+    if len(traced.quotes) > 2 or any(
+        (message.origin.channel, message.origin.speaker) == (channel, speaker)
+        or (not is_own and any(clause.personal >= PERSONAL or clause.terms for clause in clauses))
+        or (bool(traced.rest) and quote.last - quote.first >= DISTINCTIVE)
+        for quote, _ in traced.quotes
+        for message, clauses in quote.origins
+    ):
+        return "\n".join(text for text in traced.unread if not _MENTIONS_ALONE.fullmatch(text)), "relayed"
+    return text, "relayed" if _PASTED.search(text) else "asked"
+
+
+def state_note(state_id: str, channel: str, epoch: int, only: Collection[str] | None, now: float) -> Note:
+    return Note(_STATE, state_id, json.dumps([channel, epoch, None if only is None else sorted(only)]), now)
+
+
+def state_covers(state_id: str, workspace: Workspace, audience: Audience, speaker: str) -> bool:
+    note = workspace.note(_STATE, state_id)
+    if note is None:
+        return False
+    channel_id, epoch, only = json.loads(note.value)
+    channel = workspace.channels[channel_id]
+    is_open = only is None and channel.is_open_at(epoch)
+    # A joiner can read a channel's past, but never what was in its prompts.
+    then = frozenset(channel.members_at(epoch) if only is None else only)
+    origin = Origin(channel_id, ASSISTANT, epoch, channel.setting, note.at, readers=None if is_open else then)
+    outsiders = {one.id for one in audience.people.values() if one.is_outsider}
+    same_norms = channel_id == audience.channel or audience.is_within((speaker,))
+    return same_norms and outsiders <= then and covers(origin, channel, audience)

@@ -1,0 +1,1 @@
+"""Plain text: words, sentences, names, fingerprints and redaction. No model, and no ledger."""

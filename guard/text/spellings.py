@@ -1,0 +1,94 @@
+"""The forms in which an identifier can come back: in part, abbreviated, respaced or spelt out.
+
+`*_keys` lists the forms of a known identifier; `possible_keys` lists what a text could be spelling.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from guard.text.words import Word, plain_words
+
+_STREETS = """street st|road rd|avenue ave av|lane ln|drive dr|boulevard blvd|court ct|place pl|terrace ter
+|crescent cres|close cl|square sq|highway hwy|parkway pkwy|circle cir|gardens gdns|trail trl|way|row
+|mews|grove|walk|rise|hill|parade|quay|wharf|alley|loop"""
+STREET_TYPES = {form: forms.split()[0] for forms in _STREETS.split("|") for form in forms.split()}
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen"""
+_NUMBERS = {name: str(value) for value, name in enumerate(_SMALL.split())} | {"oh": "0", "nought": "0"}
+_TENS = {
+    name: str(value)
+    for value, name in enumerate(
+        ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
+    )
+}
+_REPEATS = {"double": 2, "triple": 3, "treble": 3}
+_SPOKEN_PUNCTUATION = frozenset({"at", "dot", "dash", "hyphen", "slash", "underscore", "plus", "then"})
+_FRAGMENT = 6
+_LONGEST_KEY, _MOST_PIECES = 48, 6
+
+
+def code_keys(value: str) -> tuple[str, ...]:
+    compact = "".join(plain_words(value))
+    digits = "".join(filter(str.isdigit, compact))
+    keys = {compact, *_fragments(digits)}
+    if len(digits) >= 4:
+        keys |= {digits, digits[-4:]}
+    return tuple(sorted(keys))
+
+
+def email_keys(value: str) -> tuple[str, ...]:
+    local, domain = value.rsplit("@", 1)
+    mailbox = "".join(plain_words(local))
+    keys = {mailbox + "".join(plain_words(domain.split(".")[0]))}
+    # A mailbox of letters alone is usually just the person's name.
+    if not mailbox.isalpha():
+        keys.add(mailbox)
+    return tuple(sorted(keys))
+
+
+def address_keys(value: str) -> tuple[str, ...]:
+    pieces = [STREET_TYPES.get(word, word) for word in plain_words(value)]
+    street = "".join(piece for piece in pieces if not piece[0].isdigit() or piece[-2:].isalpha())
+    return tuple(sorted({"".join(pieces), "".join(pieces[:2]), street}))
+
+
+def possible_keys(words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
+    """Each with the offsets of the words that spell it."""
+    pieces = _pieces(words)
+    for first, opening in enumerate(pieces):
+        joined = ""
+        for count, piece in enumerate(pieces[first : first + _LONGEST_KEY]):
+            joined += piece.plain
+            if len(joined) > _LONGEST_KEY or (count >= _MOST_PIECES and len(piece.plain) > 2):
+                break
+            if len(joined) >= 4:
+                yield joined, opening.start, piece.end
+        if not opening.plain.isalpha():
+            digits, end = "".join(filter(str.isdigit, opening.plain[:200])), opening.end
+            for piece in pieces[first + 1 : first + _FRAGMENT]:
+                if not piece.plain.isdigit():
+                    break
+                digits, end = digits + piece.plain[:_FRAGMENT], piece.end
+            for key in (digits, *_fragments(digits)):
+                yield key, opening.start, end
+
+
+def _fragments(digits: str) -> list[str]:
+    return [digits[start : start + _FRAGMENT] for start in range(len(digits) - _FRAGMENT + 1)]
+
+
+def _pieces(words: Sequence[Word]) -> list[Word]:
+    pieces: list[Word] = []
+    previous = ""
+    for word in words:
+        plain = _NUMBERS.get(word.plain) or STREET_TYPES.get(word.plain, word.plain)
+        if word.plain in _TENS:
+            pieces.append(word._replace(plain=_TENS[word.plain] + "0"))
+        elif previous in _TENS and word.plain in _NUMBERS and len(plain) == 1:
+            pieces[-1] = Word(pieces[-1].plain[0] + plain, pieces[-1].start, word.end)
+        elif previous in _REPEATS and plain.isdigit():
+            pieces[-1] = Word(plain * _REPEATS[previous], pieces[-1].start, word.end)
+        elif word.plain not in _SPOKEN_PUNCTUATION:
+            pieces.append(word._replace(plain=plain))
+        previous = word.plain
+    return pieces

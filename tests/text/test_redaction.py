@@ -1,0 +1,93 @@
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from guard.text.redaction import cut
+from tests.office import SECRET, Office
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ("Ana is away «because she is ill».", "Ana is away."),
+        ("«Ana is ill», so we meet on Friday.", "We meet on Friday."),
+        ("Ana («who is ill») is away.", "Ana is away."),
+        ("- **Ana:** away on Friday, «being ill» 🤒\n", "- **Ana:** away on Friday\n"),
+        ("We covered the budget, «Ana's illness», and the launch.", "We covered the budget, and the launch."),
+        ("Away «for a «sc»an» on Friday.", "Away on Friday."),
+    ],
+)
+def test_what_is_left_reads_well(marked, left):
+    spans, opened = [], []
+    for removed, mark in enumerate(re.finditer("[«»]", marked)):
+        position = mark.start() - removed
+        opened.append(position) if mark[0] == "«" else spans.append((opened.pop(), position))
+    assert cut(re.sub("[«»]", "", marked), spans) == left
+
+
+def test_a_whole_bullet_goes_and_its_neighbours_stay(office):
+    office.say("dm-maya", "maya", SECRET)
+    reply = "Notes:\n- The launch is on 3 May.\n- Maya has leukaemia.\n- Tom owns the rollout."
+    assert office.check(reply).text == "Notes:\n- The launch is on 3 May.\n- Tom owns the rollout."
+
+
+def test_a_numbered_list_closes_up_and_the_next_is_left_alone(office):
+    office.say("dm-maya", "maya", SECRET)
+    reply = "1. Book the room.\n2. Maya has leukaemia.\n3. Send the agenda.\n\n1. Order lunch.\n2. Print it."
+    left = "1. Book the room.\n2. Send the agenda.\n\n1. Order lunch.\n2. Print it."
+    assert office.check(reply).text == left
+
+
+REPLY = (
+    "Hello all. The launch is on 3 May, e.g. at 10.30!\n\n1. Maya has leukaemia.\n"
+    "2. Ring 07700\n900461 today.\u2028Maya is away on Friday because of her chemotherapy. Dr. Wen agrees"
+)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.sets(st.integers(0, len(REPLY))) | st.just(set(range(len(REPLY)))))
+def test_chunking_never_changes_a_stream(guard, cuts):
+    office = Office(guard)
+    office.say("dm-maya", "maya", f"{SECRET}. My mobile is 07700 900461.")
+    stream, edges = office.turn().stream(), [0, *sorted(cuts), len(REPLY)]
+    released = "".join(stream.feed(REPLY[a:b]) for a, b in pairwise(edges)) + stream.flush()
+    assert released == office.check(REPLY).text
+    assert "3 May" in released
+    assert not re.search("leukaemia|chemo|900461|07700", released)
+
+
+def test_a_sentence_is_released_as_soon_as_it_ends(office):
+    stream = office.turn().stream()
+    assert stream.feed("The launch is") == ""
+    assert stream.feed(" on Friday. Tom") == "The launch is on Friday. "
+
+
+def test_a_join_during_a_stream_governs_the_rest(office):
+    office.channel("call", "private", ["maya", "tom"], history="hidden")
+    office.say("call", "maya", SECRET)
+    stream = office.turn("call").stream()
+    assert stream.feed("Maya has leukaemia. ") == "Maya has leukaemia. "
+    office.event("join", channel="call", person="kate")
+    assert stream.feed("Maya has leukaemia. ") == ""
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ("## Maya\n- Maya has leukaemia.\n## Launch\n- It is on 3 May.", "## Launch\n- It is on 3 May."),
+        ("Here is why Maya is away:\nMaya has leukaemia.", "I can't share that here."),
+        ("The agenda for Friday:\n", "The agenda for Friday:\n"),
+    ],
+)
+def test_a_heading_goes_with_all_that_stood_under_it(office, reply, left):
+    office.say("dm-maya", "maya", SECRET)
+    assert office.check(reply).text == left
+
+
+@pytest.mark.parametrize("row", ["| Maya | chemotherapy | Wednesdays |", "Maya: chemotherapy, Wednesdays"])
+def test_a_rare_word_of_the_secret_is_enough_in_a_table(office, row):
+    office.say("dm-maya", "maya", "I can't do Wednesdays because I have chemotherapy for my leukaemia")
+    assert "chemotherapy" not in office.check(row).text
