@@ -154,19 +154,19 @@ def test_half_a_saved_file_is_not_loaded(opened, folder):
 
 
 def test_a_reload_that_fails_for_another_reason_is_tried_again(opened, folder):
-    engine, outcomes = opened(folder()).engine, [MemoryError()]
+    guard, outcomes = opened(folder()), [MemoryError()]
 
     def use(policies):
         if outcomes:
             raise outcomes.pop()
-        engine.use(policies)
+        return guard.use_policies(policies)
 
-    watcher = Watcher(SimpleNamespace(engine=SimpleNamespace(rules=engine.rules, use=use)), folder(mine=OPEN))
+    watcher = Watcher(SimpleNamespace(use_policies=use), folder(mine=OPEN))
     watcher.poll()
     watcher.poll()
     assert "MemoryError" in watcher.error
     watcher.poll()
-    assert "mine" in engine.rules.policies.policies
+    assert "mine" in guard.inspector.policies.policies
 
 
 def test_a_library_user_can_follow_a_folder(opened, folder):
