@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from guard.chat.desk import Desk, Options
+from guard.chat.bridge import Options, WorkspaceBridge
 from guard.chat.llm import Llm, through_guard
-from guard.chat.scene import SCENE, Scene, current_scene, staged
+from guard.chat.target import TARGET, ReplyTarget, current_target, targeting
 from guard.chat.values import NOBODY, Address, Platform
 from guard.client import Client
 
@@ -22,7 +22,7 @@ class Adapter(ABC):
         self._owns_client = not isinstance(guard, Client)
         self._client = guard if isinstance(guard, Client) else Client(guard, key=key)
         self._options, self._lock = options, threading.Lock()
-        self._desks: dict[str, Desk] = {}
+        self._bridges: dict[str, WorkspaceBridge] = {}
 
     def llm(self, client: Llm) -> Llm:
         """A copy of an `openai` or `anthropic` client, sync or async, whose calls go through the guard."""
@@ -30,27 +30,27 @@ class Adapter(ABC):
 
     def headers(self) -> dict[str, str]:
         """For any other client of the proxy: the running handler's X-Guard headers. It may block."""
-        scene = current_scene()
-        return scene.headers(scene.desk.resolve(scene.address))
+        target = current_target()
+        return target.headers(target.bridge.resolve(target.address))
 
     def replying(
         self, channel: str | None = None, *, only_to: str | None = None
     ) -> AbstractContextManager[None]:
         """Within the block, model calls are for a reply in `channel`, or for one shown `only_to` a person."""
-        scene = SCENE.get() or Scene(self._home(), Address())
-        address = scene.address if channel is None else self._address(channel, scene.address.speaker)
+        target = TARGET.get() or ReplyTarget(self._home(), Address())
+        address = target.address if channel is None else self._address(channel, target.address.speaker)
         if only_to is not None:
-            person = self._person(scene.desk, only_to)
+            person = self._person(target.bridge, only_to)
             speaker = person if address.speaker == NOBODY else address.speaker
             address = replace(address, speaker=speaker, audience=(person,))
-        return staged(Scene(scene.desk, address))
+        return targeting(ReplyTarget(target.bridge, address))
 
     def close(self) -> None:
         """Finishes the work in the background."""
         with self._lock:
-            desks, self._desks = self._desks, {}
-        for desk in desks.values():
-            desk.close()
+            bridges, self._bridges = self._bridges, {}
+        for bridge in bridges.values():
+            bridge.close()
         if self._owns_client:
             self._client.close()
 
@@ -61,19 +61,21 @@ class Adapter(ABC):
         self.close()
 
     @abstractmethod
-    def _home(self) -> Desk:
-        """The desk for work that no event started."""
+    def _home(self) -> WorkspaceBridge:
+        """The bridge for work that no event started."""
 
     def _address(self, channel: str, speaker: str) -> Address:
         return Address(channel, speaker)
 
-    def _person(self, desk: Desk, platform_id: str) -> str:
+    def _person(self, bridge: WorkspaceBridge, platform_id: str) -> str:
         return platform_id
 
-    def _desk(self, tenant: str | None, platform: Callable[[], Platform]) -> Desk:
+    def _bridge(self, tenant: str | None, platform: Callable[[], Platform]) -> WorkspaceBridge:
         """The app's own tenant, None, uses the client's workspace. Any other has one named after it."""
         workspace = self._client.workspace if tenant is None else tenant
         with self._lock:
-            if workspace not in self._desks:
-                self._desks[workspace] = Desk(self._client.in_workspace(workspace), platform(), self._options)
-            return self._desks[workspace]
+            if workspace not in self._bridges:
+                self._bridges[workspace] = WorkspaceBridge(
+                    self._client.in_workspace(workspace), platform(), self._options
+                )
+            return self._bridges[workspace]

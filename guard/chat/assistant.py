@@ -10,7 +10,7 @@ from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionMessageParam
 
 from guard.chat.failures import NOTICE, report
-from guard.chat.scene import Scene
+from guard.chat.target import ReplyTarget
 from guard.chat.values import Address
 from guard.core.messages import Message
 from guard.core.people import ASSISTANT
@@ -33,11 +33,11 @@ class Assistant:
     def __init__(self, guard: Guard, llm: AsyncOpenAI, model: str, instructions: str = INSTRUCTIONS) -> None:
         self._guard, self._llm, self._model, self._instructions = guard, llm, model, instructions
 
-    async def answer(self, scene: Scene, message_id: str, question: str) -> str:
-        """The checked reply to a message that the scene's desk was given, or else a notice."""
+    async def answer(self, target: ReplyTarget, message_id: str, question: str) -> str:
+        """The checked reply to a message that the target's bridge was given, or else a notice."""
         try:
-            address = await asyncio.to_thread(scene.desk.resolve, scene.address)
-            workspace = scene.desk.client.workspace
+            address = await asyncio.to_thread(target.bridge.resolve, target.address)
+            workspace = target.bridge.client.workspace
             turn = await asyncio.to_thread(self._guard.turn, **asdict(address), workspace=workspace)
             prompt = await asyncio.to_thread(self._prompt, turn, workspace, address, message_id, question)
             completion = await self._llm.chat.completions.create(model=self._model, messages=prompt)
@@ -45,7 +45,7 @@ class Assistant:
         except Exception as error:
             report("no answer could be made", error)
             return NOTICE
-        scene.desk.ask_owners(turn.id, address)
+        target.bridge.ask_owners(turn.id, address)
         return reply
 
     def _prompt(

@@ -22,7 +22,7 @@ def is_command(text: str) -> bool:
     return len(text) < 40 and _command(text) in (*_SHOW, *_FORGET)
 
 
-class ConsentDesk:
+class ConsentDialogue:
     def __init__(self, client: Client, platform: Platform, room: Callable[[str], Room | None]) -> None:
         self._client, self._platform, self._room = client, platform, room
 

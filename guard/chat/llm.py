@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-from guard.chat.scene import Scene, current_scene
+from guard.chat.target import ReplyTarget, current_target
 from guard.chat.values import Address
 from guard.client import Client
 from guard.core.errors import InvalidInput, Unavailable
@@ -34,38 +34,38 @@ def through_guard(llm: Llm, client: Client) -> Llm:
 
 def _guarding(sdk: Any) -> type:
     def request(self: Any, cast_to: Any, options: Any, **given: Any) -> Any:
-        scene = current_scene()
-        with _apologising(scene):
-            _address(options, scene, scene.desk.resolve(scene.address))
+        target = current_target()
+        with _apologising(target):
+            _address(options, target, target.bridge.resolve(target.address))
             return sdk.request(self, cast_to, options, **given)
 
     async def async_request(self: Any, cast_to: Any, options: Any, **given: Any) -> Any:
-        scene = current_scene()
-        with _apologising(scene):
-            _address(options, scene, await asyncio.to_thread(scene.desk.resolve, scene.address))
+        target = current_target()
+        with _apologising(target):
+            _address(options, target, await asyncio.to_thread(target.bridge.resolve, target.address))
             return await sdk.request(self, cast_to, options, **given)
 
     def process_response(self: Any, **given: Any) -> Any:
         if decision := given["response"].headers.get("x-guard-decision"):
-            current_scene().desk.ask_owners(decision, _RESOLVED.get())
+            current_target().bridge.ask_owners(decision, _RESOLVED.get())
         return sdk._process_response(self, **given)
 
     sending = async_request if inspect.iscoroutinefunction(sdk.request) else request
     return type(sdk.__name__, (sdk,), {"request": sending, "_process_response": process_response})
 
 
-def _address(options: Any, scene: Scene, resolved: Address) -> None:
+def _address(options: Any, target: ReplyTarget, resolved: Address) -> None:
     _RESOLVED.set(resolved)
-    options.headers = {**(options.headers or {}), **scene.headers(resolved)}
+    options.headers = {**(options.headers or {}), **target.headers(resolved)}
 
 
 @contextmanager
-def _apologising(scene: Scene) -> Iterator[None]:
+def _apologising(target: ReplyTarget) -> Iterator[None]:
     """The error still reaches the handler, which will most likely end without a word."""
     try:
         yield
     except Exception as error:
         is_unreachable = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
         if is_unreachable or isinstance(error, Unavailable) or getattr(error, "status_code", 0) == 503:
-            scene.apologise()
+            target.apologise()
         raise

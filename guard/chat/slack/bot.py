@@ -14,10 +14,10 @@ from guard.chat.assistant import Assistant
 from guard.chat.failures import report
 from guard.chat.payloads import Json
 from guard.chat.recent import Recent
-from guard.chat.scene import current_scene
 from guard.chat.slack import markup
 from guard.chat.slack.manifest import AUDIENCE_EVENTS, PATH
 from guard.chat.slack.messages import speaker_of, text_of
+from guard.chat.target import current_target
 
 _LONGEST_REPLY = 12_000
 
@@ -38,7 +38,7 @@ def create_bot(assistant: Assistant, token: str, signing_secret: str | None, api
             return
         # A mention arrives as two events, and either may be retried.
         if answered.add((event["channel"], event["ts"]), None):
-            reply = await assistant.answer(current_scene(), event["ts"], text_of(event, bot))
+            reply = await assistant.answer(current_target(), event["ts"], text_of(event, bot))
             await say(markup.marked(reply[:_LONGEST_REPLY]), thread_ts=event.get("thread_ts"))
 
     async def ignore() -> None:

@@ -1,4 +1,4 @@
-"""Tells the desk what a request from Slack says. Nothing here waits."""
+"""Tells the bridge what a request from Slack says. Nothing here waits."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from guard.chat import consent
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.payloads import Json
 from guard.chat.slack import markup
 from guard.chat.slack.directory import SlackDirectory
@@ -29,8 +29,8 @@ def address_of(context: Mapping[str, Any]) -> Address:
 
 
 class Inbound:
-    def __init__(self, desk: Desk, directory: SlackDirectory) -> None:
-        self._desk, self._directory = desk, directory
+    def __init__(self, bridge: WorkspaceBridge, directory: SlackDirectory) -> None:
+        self._bridge, self._directory = bridge, directory
 
     def take(self, body: Json) -> bool:
         """Whether the request was meant for the guard, and so is none of the bot's business."""
@@ -39,7 +39,7 @@ class Inbound:
         if body.get("command") and body.get("text"):
             person, text = body["user_id"], markup.plain(body["text"])
             address = Address(body["channel_id"], person, audience=(person,))
-            self._desk.said(Said(body["trigger_id"], address, text, markup.mentions(text)))
+            self._bridge.said(Said(body["trigger_id"], address, text, markup.mentions(text)))
         event = body.get("event")
         return isinstance(event, dict) and self._event(event, body)
 
@@ -48,42 +48,42 @@ class Inbound:
         person = body["user"]["id"]
 
         def press(action: Json) -> None:
-            outcome = self._desk.consent.press(person, action["action_id"], str(action.get("value")))
+            outcome = self._bridge.consent.press(person, action["action_id"], str(action.get("value")))
             self._directory.tell(person, [Note(outcome)])
 
         for action in ours:
-            self._desk.errand(partial(press, action))
+            self._bridge.errand(partial(press, action))
         return bool(ours)
 
     def _event(self, event: Json, body: Json) -> bool:
-        desk, kind = self._desk, event.get("subtype") or event.get("type")
+        bridge, kind = self._bridge, event.get("subtype") or event.get("type")
         channel = event.get("channel") or event.get("new_channel_id") or ""
         channel = channel["id"] if isinstance(channel, dict) else channel
         if kind in ("user_change", "team_join"):
-            desk.member_changed(self._directory.learn(event["user"]))
+            bridge.member_changed(self._directory.learn(event["user"]))
         elif kind in _JOINS:
-            desk.room_changed(channel, joined={event["user"]} - {self._directory.bot})
+            bridge.room_changed(channel, joined={event["user"]} - {self._directory.bot})
         elif kind in _LEAVES:
-            desk.room_changed(channel, left=[event["user"]])
+            bridge.room_changed(channel, left=[event["user"]])
         elif kind in _CHANGES:
-            desk.room_changed(channel)
+            bridge.room_changed(channel)
         elif kind == "message_deleted":
-            desk.deleted(channel, event["deleted_ts"])
+            bridge.deleted(channel, event["deleted_ts"])
         elif kind == "message_changed":
             self._changed(event, body)
         elif event.get("type") in ("message", "app_mention") and (said := self._said(event, event, body)):
-            if event.get("channel_type") == "im" and desk.obeys(said):
+            if event.get("channel_type") == "im" and bridge.obeys(said):
                 return True
-            desk.said(said)
+            bridge.said(said)
         return False
 
     def _changed(self, event: Json, body: Json) -> None:
         message = event["message"]
         # What is left of a thread's first message, once it is deleted.
         if message.get("subtype") == "tombstone":
-            self._desk.deleted(event["channel"], message["ts"])
+            self._bridge.deleted(event["channel"], message["ts"])
         elif said := self._said(message, event, body):
-            self._desk.edited(said, body.get("event_id"))
+            self._bridge.edited(said, body.get("event_id"))
 
     def _said(self, message: Json, event: Json, body: Json) -> Said | None:
         speaker, text = speaker_of(message), text_of(message, self._directory.bot)

@@ -11,13 +11,13 @@ from slack_bolt.middleware import Middleware
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
 
 from guard.chat.adapter import Adapter
-from guard.chat.desk import Desk, Options
+from guard.chat.bridge import Options, WorkspaceBridge
 from guard.chat.recent import Recent
-from guard.chat.scene import SCENE, Scene, staged
 from guard.chat.slack import hooks
 from guard.chat.slack.directory import SlackDirectory
 from guard.chat.slack.inbound import Inbound, address_of
 from guard.chat.slack.outbound import Outbound
+from guard.chat.target import TARGET, ReplyTarget, targeting
 from guard.chat.values import Address
 from guard.client import Client
 from guard.core.errors import InvalidInput
@@ -47,7 +47,7 @@ class SlackGuard(Adapter):
     ) -> None:
         super().__init__(guard, key, Options(roster_seconds, roles or {}, consent))
         self._app, self._previews, self._broadcasts = app, previews, broadcasts
-        self._home_desk: Desk | None = None
+        self._home_bridge: WorkspaceBridge | None = None
         self._guard_client = partial(hooks.guard_web_client, open_streams=Recent(), binary_files=binary_files)
         self._guard_client(app.client, self._outbound_now)
         if isinstance(app, AsyncApp):
@@ -60,80 +60,80 @@ class SlackGuard(Adapter):
 
         class Guarding(Middleware):
             def process(self, *, req: Any, resp: Any, next: Callable[[], Any]) -> Any:
-                desk, is_ours = guard._enter(req)
+                bridge, is_ours = guard._enter(req)
                 if app.process_before_response:
-                    desk.settle()
+                    bridge.settle()
                 return BoltResponse(status=200) if is_ours else next()
 
-        def in_own_scene(req: Any) -> Any:
-            with staged(None):
+        def in_own_target(req: Any) -> Any:
+            with targeting(None):
                 return dispatch(req)
 
         _insert(app._middleware_list, Guarding())
-        app.dispatch = in_own_scene  # type: ignore[method-assign]
+        app.dispatch = in_own_target  # type: ignore[method-assign]
 
     def _install_async(self, app: AsyncApp) -> None:
         guard, dispatch = self, app.async_dispatch
 
         class Guarding(AsyncMiddleware):
             async def async_process(self, *, req: Any, resp: Any, next: Callable[[], Awaitable[Any]]) -> Any:
-                desk, is_ours = guard._enter(req)
+                bridge, is_ours = guard._enter(req)
                 if app.process_before_response:
-                    await asyncio.to_thread(desk.settle)
+                    await asyncio.to_thread(bridge.settle)
                 return BoltResponse(status=200) if is_ours else await next()
 
-        async def in_own_scene(req: Any) -> Any:
-            with staged(None):
+        async def in_own_target(req: Any) -> Any:
+            with targeting(None):
                 return await dispatch(req)
 
         _insert(app._async_middleware_list, Guarding())
-        app.async_dispatch = in_own_scene  # type: ignore[method-assign]
+        app.async_dispatch = in_own_target  # type: ignore[method-assign]
 
-    def _enter(self, request: Any) -> tuple[Desk, bool]:
+    def _enter(self, request: Any) -> tuple[WorkspaceBridge, bool]:
         context, body = request.context, request.body
-        desk = self._desk_of(context)
+        bridge = self._bridge_of(context)
         event = body.get("event") or {}
         is_awaited = event.get("type") in ("message", "app_mention") or "command" in body
         address = address_of(context)
-        SCENE.set(Scene(desk, address, is_awaited))
-        outbound = partial(self._outbound, desk, address)
+        TARGET.set(ReplyTarget(bridge, address, is_awaited))
+        outbound = partial(self._outbound, bridge, address)
         self._guard_client(context.client, outbound)
         hooks.guard_responses(context, body, outbound, isinstance(self._app, AsyncApp))
-        return desk, Inbound(desk, _directory(desk)).take(body)
+        return bridge, Inbound(bridge, _directory(bridge)).take(body)
 
-    def _desk_of(self, context: Any) -> Desk:
+    def _bridge_of(self, context: Any) -> WorkspaceBridge:
         is_single = bool(self._app.client.token)
         team = context.authorize_result.team_id or context.team_id
         token = context.bot_token or context.token
-        desk = self._desk(
+        bridge = self._bridge(
             None if is_single else team or context.enterprise_id,
             partial(SlackDirectory, context.client, token, team, context.bot_user_id),
         )
         # Tokens rotate.
-        _directory(desk).web.token = token
-        return desk
+        _directory(bridge).web.token = token
+        return bridge
 
-    def _home(self) -> Desk:
-        if self._home_desk is None:
+    def _home(self) -> WorkspaceBridge:
+        if self._home_bridge is None:
             like = self._app.client
             if not like.token:
                 raise InvalidInput("an app in several workspaces can be guarded only inside a handler")
             me = SlackDirectory(like, like.token, None, None).web.auth_test()
-            self._home_desk = self._desk(
+            self._home_bridge = self._bridge(
                 None, partial(SlackDirectory, like, like.token, me["team_id"], me["user_id"])
             )
-        return self._home_desk
+        return self._home_bridge
 
     def _outbound_now(self) -> Outbound:
-        scene = SCENE.get() or Scene(self._home(), Address())
-        return self._outbound(scene.desk, scene.address)
+        target = TARGET.get() or ReplyTarget(self._home(), Address())
+        return self._outbound(target.bridge, target.address)
 
-    def _outbound(self, desk: Desk, origin: Address) -> Outbound:
-        return Outbound(desk, _directory(desk), origin, self._previews, self._broadcasts)
+    def _outbound(self, bridge: WorkspaceBridge, origin: Address) -> Outbound:
+        return Outbound(bridge, _directory(bridge), origin, self._previews, self._broadcasts)
 
 
-def _directory(desk: Desk) -> SlackDirectory:
-    return cast(SlackDirectory, desk.platform)
+def _directory(bridge: WorkspaceBridge) -> SlackDirectory:
+    return cast(SlackDirectory, bridge.platform)
 
 
 def _insert(chain: list[Any], middleware: object) -> None:

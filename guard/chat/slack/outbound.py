@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.failures import NOTICE, Withheld
 from guard.chat.payloads import Json, screened, texts_in
 from guard.chat.slack import markup
@@ -52,7 +52,7 @@ def as_json(fields: Json) -> Json:
 
 @dataclass(frozen=True, slots=True)
 class Outbound:
-    desk: Desk
+    bridge: WorkspaceBridge
     directory: SlackDirectory
     # The request being answered.
     origin: Address
@@ -94,7 +94,7 @@ class Outbound:
         return checked if self.broadcasts else markup.without_broadcasts(checked)
 
     def screen_for(self, address: Address) -> Callable[[Sequence[str]], list[str]]:
-        return partial(screen_by_name, self.desk, address=address)
+        return partial(screen_by_name, self.bridge, address=address)
 
     def destination(self, method: str, fields: Json) -> Address:
         speaker = self.origin.speaker
@@ -130,7 +130,7 @@ class Outbound:
         """Any app or member of the workspace can read a message's metadata."""
         texts = texts_in({"value": metadata}, replace(markup.DIALECT, inert_keys=frozenset()))
         try:
-            return self.desk.screen(texts, Address(speaker=self.origin.speaker)) == texts
+            return self.bridge.screen(texts, Address(speaker=self.origin.speaker)) == texts
         except Withheld:
             return False
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.failures import report
 from guard.chat.slack import markup
 from guard.chat.values import Address
@@ -13,14 +13,16 @@ _REFERENCE = re.compile(r"<@[\w-]{1,40}>|<#[CG](?=[A-Z]{0,12}\d)[A-Z0-9]{6,12}>"
 _MOST_LOOKUPS = 100
 
 
-def screen_by_name(desk: Desk, texts: Sequence[str], address: Address, context: str = "") -> list[str]:
-    names = _names(desk, "\n".join([context, *texts]))
+def screen_by_name(
+    bridge: WorkspaceBridge, texts: Sequence[str], address: Address, context: str = ""
+) -> list[str]:
+    names = _names(bridge, "\n".join([context, *texts]))
 
     def shown(reference: re.Match[str]) -> str:
         return names.get(reference[0], reference[0]) if reference[0][1] == "@" else "#channel"
 
     named = [_REFERENCE.sub(shown, text) for text in texts]
-    left = desk.screen(named, address, _REFERENCE.sub(shown, context))
+    left = bridge.screen(named, address, _REFERENCE.sub(shown, context))
     return [
         text
         if after == before
@@ -29,12 +31,12 @@ def screen_by_name(desk: Desk, texts: Sequence[str], address: Address, context: 
     ]
 
 
-def _names(desk: Desk, text: str) -> dict[str, str]:
+def _names(bridge: WorkspaceBridge, text: str) -> dict[str, str]:
     names = {}
     try:
-        for member in map(desk.platform.member, markup.mentions(text)[:_MOST_LOOKUPS]):
+        for member in map(bridge.platform.member, markup.mentions(text)[:_MOST_LOOKUPS]):
             if member.name:
-                desk.member_changed(member)
+                bridge.member_changed(member)
                 names[f"<@{member.id}>"] = f"@{member.name}"
     except Exception as error:
         report("a mention could not be looked up", error)

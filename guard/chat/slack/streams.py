@@ -44,7 +44,7 @@ class Stream:
         raw, self._pending = self._pending[:end], self._pending[end:]
         plain, left = markup.plain(raw), ""
         try:
-            left = screen_by_name(outbound.desk, [plain], address, self._sent)[0]
+            left = screen_by_name(outbound.bridge, [plain], address, self._sent)[0]
         except Withheld as notice:
             self._notice = str(notice)
         if left != plain:

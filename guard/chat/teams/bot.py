@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from guard.chat.assistant import Assistant
 from guard.chat.failures import report
 from guard.chat.recent import Recent
-from guard.chat.scene import current_scene
+from guard.chat.target import current_target
 from guard.chat.teams import markup
 from guard.chat.teams.inbound import text_of
 from guard.chat.teams.middleware import directory_of
@@ -31,10 +31,10 @@ def create_bot(assistant: Assistant, **options: Any) -> tuple[App, ASGIApp]:
     running: set[asyncio.Task[None]] = set()
 
     async def answer(context: Any) -> None:
-        scene, activity = current_scene(), context.activity
-        question = text_of(activity.model_dump(by_alias=True, exclude_none=True), directory_of(scene.desk))
+        target, activity = current_target(), context.activity
+        question = text_of(activity.model_dump(by_alias=True, exclude_none=True), directory_of(target.bridge))
         try:
-            reply = await assistant.answer(scene, activity.id, question)
+            reply = await assistant.answer(target, activity.id, question)
             await context.send(markup.marked(reply[:_LONGEST_REPLY]))
         except Exception as error:
             report("a reply was not posted", error)

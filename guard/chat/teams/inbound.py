@@ -1,9 +1,9 @@
-"""Tells the desk what an activity from Teams says. Nothing here waits."""
+"""Tells the bridge what an activity from Teams says. Nothing here waits."""
 
 from dataclasses import replace
 
 from guard.chat import consent
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.payloads import Json
 from guard.chat.teams import markup
 from guard.chat.teams.directory import THREAD, Conversation, TeamsDirectory
@@ -37,7 +37,7 @@ def text_of(activity: Json, directory: TeamsDirectory) -> str:
     return markup.spoken(activity.get("text") or str(next(html, None) or ""), names)
 
 
-def locate(activity: Json, desk: Desk, directory: TeamsDirectory) -> Address:
+def locate(activity: Json, bridge: WorkspaceBridge, directory: TeamsDirectory) -> Address:
     """Where the activity happened, and so where a reply will go."""
     sender, conversation = activity["from"], activity["conversation"]
     is_person = bool(sender.get("id")) and sender["id"] != activity["recipient"]["id"]
@@ -60,26 +60,26 @@ def locate(activity: Json, desk: Desk, directory: TeamsDirectory) -> Address:
     }
     for name, facts in ({address.channel: seen} | {about: replace(seen, **detailed)}).items():
         if directory.learn(name, facts):
-            desk.room_changed(name)
+            bridge.room_changed(name)
     is_targeted = activity["recipient"].get("isTargeted")
     return replace(address, audience=(address.speaker,)) if is_targeted else address
 
 
-def take(activity: Json, address: Address, desk: Desk, directory: TeamsDirectory) -> bool:
+def take(activity: Json, address: Address, bridge: WorkspaceBridge, directory: TeamsDirectory) -> bool:
     """Whether the activity was meant for the guard, and so is none of the bot's business."""
     kind = activity["type"]
     if kind == "messageDelete":
-        desk.deleted(address.channel, activity["id"])
+        bridge.deleted(address.channel, activity["id"])
     elif kind == "conversationUpdate" or activity.get("name") in _ROSTER_EVENTS:
-        _roster_changed(activity, address, desk, directory)
+        _roster_changed(activity, address, bridge, directory)
     elif kind in ("message", "messageUpdate") and (text := text_of(activity, directory)):
         said = Said(activity["id"], address, text)
         if kind == "messageUpdate":
-            desk.edited(said)
-        elif directory.conversations[address.channel].partner and desk.obeys(said):
+            bridge.edited(said)
+        elif directory.conversations[address.channel].partner and bridge.obeys(said):
             return True
         else:
-            desk.said(said)
+            bridge.said(said)
     return False
 
 
@@ -93,20 +93,22 @@ def click_in(activity: Json) -> tuple[str, str] | None:
     return action["verb"], str((action.get("data") or {}).get("value"))
 
 
-def _roster_changed(activity: Json, address: Address, desk: Desk, directory: TeamsDirectory) -> None:
+def _roster_changed(
+    activity: Json, address: Address, bridge: WorkspaceBridge, directory: TeamsDirectory
+) -> None:
     arrivals = activity.get("membersAdded", [])
     if activity.get("name") == _ROSTER_EVENTS[0]:
         arrivals = [one["user"] for one in activity["value"]["members"]]
     joined = [directory.meet(one) for one in arrivals if not one["id"].startswith("28:")]
     left = [directory.meet(one) for one in activity.get("membersRemoved", ())]
     channel = _data(activity, "channel").get("id") or address.channel
-    desk.room_changed(channel, joined, left)
+    bridge.room_changed(channel, joined, left)
     # Joining a team is joining all its standard channels.
     team = _data(activity, "team").get("id")
     for other, known in list(directory.conversations.items()) if team and (joined or left) else ():
         if known.team == team and other != channel:
             is_whole_team = channel == team and known.channel_type in (None, "standard")
-            desk.room_changed(other, joined if is_whole_team else (), left)
+            bridge.room_changed(other, joined if is_whole_team else (), left)
 
 
 def _data(activity: Json, key: str) -> Json:

@@ -15,11 +15,11 @@ from microsoft_teams.common.http.client import MiddlewareContext, MiddlewareNext
 from pydantic_core import to_jsonable_python
 
 from guard.chat.adapter import Adapter
-from guard.chat.desk import Desk, Options
+from guard.chat.bridge import Options, WorkspaceBridge
 from guard.chat.failures import NOTICE, Withheld
 from guard.chat.payloads import Json
 from guard.chat.recent import Recent
-from guard.chat.scene import SCENE, Scene, staged
+from guard.chat.target import TARGET, ReplyTarget, targeting
 from guard.chat.teams import cards, inbound
 from guard.chat.teams.directory import Conversation, TeamsDirectory
 from guard.chat.teams.outbound import Outbound
@@ -65,26 +65,26 @@ class TeamsGuard(Adapter):
 
     async def _handle(self, run_handlers: Any, context: Any, handlers: list[Any]) -> Any:
         activity = _as_json(context.activity)
-        desk = self._desk_of(inbound.tenant_of(activity))
-        address = inbound.locate(activity, desk, directory_of(desk))
+        bridge = self._bridge_of(inbound.tenant_of(activity))
+        address = inbound.locate(activity, bridge, directory_of(bridge))
         if click := inbound.click_in(activity):
-            return cards.toast(await asyncio.to_thread(desk.consent.press, address.speaker, *click))
-        if inbound.take(activity, address, desk, directory_of(desk)):
+            return cards.toast(await asyncio.to_thread(bridge.consent.press, address.speaker, *click))
+        if inbound.take(activity, address, bridge, directory_of(bridge)):
             return None
-        with staged(Scene(desk, address, is_awaited=activity["type"] == "message")):
+        with targeting(ReplyTarget(bridge, address, is_awaited=activity["type"] == "message")):
             result = await run_handlers(context, handlers)
         if result is None or activity["type"] != "invoke":
             return result
-        return await asyncio.to_thread(self._checked_result, result, activity["name"], desk, address)
+        return await asyncio.to_thread(self._checked_result, result, activity["name"], bridge, address)
 
-    def _checked_result(self, result: Any, name: str, desk: Desk, address: Address) -> Any:
+    def _checked_result(self, result: Any, name: str, bridge: WorkspaceBridge, address: Address) -> Any:
         """A handler can answer a click with a card, a dialog or search results."""
         given = _as_json(result)
         is_wrapped = "status" in given
         body = given.get("body") if is_wrapped else given
         is_dialog = name.startswith("task/")
         try:
-            content = Outbound(desk, self._previews).content
+            content = Outbound(bridge, self._previews).content
             checked = content({"body": body}, Address.private(address.speaker) if is_dialog else address)
             if "body" not in checked:
                 raise Withheld(NOTICE)
@@ -103,15 +103,17 @@ class TeamsGuard(Adapter):
             raise Withheld("an activity can be checked only when it is given as JSON")
         if not conversation:
             return await self._open(request, next, service_url)
-        desk, address = await asyncio.to_thread(self._destination, unquote(conversation))
+        bridge, address = await asyncio.to_thread(self._destination, unquote(conversation))
         if _TARGETED in query.split("&"):
             # An update does not name its reader again.
             reader = (request.json.get("recipient") or {}).get("id")
-            named = (directory_of(desk).person(reader),) if reader else None
+            named = (directory_of(bridge).person(reader),) if reader else None
             address = replace(
                 address, audience=self._targets.get((conversation, activity_id)) if activity_id else named
             )
-        request.json = await asyncio.to_thread(Outbound(desk, self._previews).activity, request.json, address)
+        request.json = await asyncio.to_thread(
+            Outbound(bridge, self._previews).activity, request.json, address
+        )
         response = await next()
         if address.audience and (sent := response.json().get("id")):
             self._targets.add((conversation, sent), address.audience)
@@ -123,40 +125,42 @@ class TeamsGuard(Adapter):
         """A new conversation, which may come with its first message."""
         opening = cast(Json, request.json)
         data, members = opening.get("channelData") or {}, opening.get("members") or []
-        desk = self._desk_of(opening.get("tenantId") or (data.get("tenant") or {}).get("id") or self._tenant)
+        bridge = self._bridge_of(
+            opening.get("tenantId") or (data.get("tenant") or {}).get("id") or self._tenant
+        )
         channel = (data.get("channel") or {}).get("id")
         is_personal = len(members) == 1 and not channel and not opening.get("isGroup")
-        partner = directory_of(desk).meet(members[0]) if is_personal else None
+        partner = directory_of(bridge).meet(members[0]) if is_personal else None
         if opening.get("activity"):
             address = Address.private(partner) if partner else Address(channel) if channel else Address()
             checked = await asyncio.to_thread(
-                Outbound(desk, self._previews).activity, opening["activity"], address
+                Outbound(bridge, self._previews).activity, opening["activity"], address
             )
             request.json = opening | {"activity": checked}
         response = await next()
         if partner and (opened := response.json().get("id")):
-            directory_of(desk).learn(opened, Conversation(service_url, "personal", partner=partner))
+            directory_of(bridge).learn(opened, Conversation(service_url, "personal", partner=partner))
         return response
 
-    def _destination(self, conversation: str) -> tuple[Desk, Address]:
-        scene = SCENE.get() or Scene(self._home(), Address())
-        address = inbound.address_in(conversation, scene.address.speaker)
-        desks = (scene.desk, *list(self._desks.values()))
-        knowing = (desk for desk in desks if address.channel in directory_of(desk).conversations)
-        return next(knowing, scene.desk), address
+    def _destination(self, conversation: str) -> tuple[WorkspaceBridge, Address]:
+        target = TARGET.get() or ReplyTarget(self._home(), Address())
+        address = inbound.address_in(conversation, target.address.speaker)
+        bridges = (target.bridge, *list(self._bridges.values()))
+        knowing = (bridge for bridge in bridges if address.channel in directory_of(bridge).conversations)
+        return next(knowing, target.bridge), address
 
     def _address(self, channel: str, speaker: str) -> Address:
         return inbound.address_in(channel, speaker)
 
-    def _person(self, desk: Desk, platform_id: str) -> str:
-        return directory_of(desk).person(platform_id)
+    def _person(self, bridge: WorkspaceBridge, platform_id: str) -> str:
+        return directory_of(bridge).person(platform_id)
 
-    def _home(self) -> Desk:
-        return self._desk_of(self._tenant)
+    def _home(self) -> WorkspaceBridge:
+        return self._bridge_of(self._tenant)
 
-    def _desk_of(self, tenant: str | None) -> Desk:
+    def _bridge_of(self, tenant: str | None) -> WorkspaceBridge:
         tenant = tenant or self._tenant
-        return self._desk(
+        return self._bridge(
             None if tenant == self._tenant else tenant, partial(TeamsDirectory, self._connect, tenant)
         )
 
@@ -174,8 +178,8 @@ class _Sending:
         return await self._guard._send(context, next)
 
 
-def directory_of(desk: Desk) -> TeamsDirectory:
-    return cast(TeamsDirectory, desk.platform)
+def directory_of(bridge: WorkspaceBridge) -> TeamsDirectory:
+    return cast(TeamsDirectory, bridge.platform)
 
 
 def _as_json(value: object) -> Json:

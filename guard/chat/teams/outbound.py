@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.failures import NOTICE, Withheld
 from guard.chat.payloads import Json, screened, with_strings
 from guard.chat.screening import whole_sentences_end
@@ -18,7 +18,7 @@ _WAITING = "…"
 
 @dataclass(frozen=True, slots=True)
 class Outbound:
-    desk: Desk
+    bridge: WorkspaceBridge
     previews: bool
 
     def activity(self, activity: Json, address: Address) -> Json:
@@ -41,7 +41,7 @@ class Outbound:
         return _as_status(checked) if is_partial and not checked.get("text") else checked
 
     def content(self, payload: Json, address: Address) -> Json:
-        checked = screened(payload, markup.DIALECT, partial(self.desk.screen, address=address))
+        checked = screened(payload, markup.DIALECT, partial(self.bridge.screen, address=address))
         if not self.previews:
             checked = with_strings(
                 checked, lambda key, text: markup.without_images(text) if key == "text" else text

@@ -1,4 +1,4 @@
-"""One workspace's link to the guard."""
+"""Carries one workspace's events and checks between its platform and the guard."""
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from guard.chat.consent import ConsentDesk, is_command
+from guard.chat.consent import ConsentDialogue, is_command
 from guard.chat.failures import NOTICE, Withheld, report
 from guard.chat.journal import LOST_DECLARATIONS, Event, Journal
 from guard.chat.recent import Recent
@@ -33,14 +33,14 @@ class Options:
     consent: bool = True
 
 
-class Desk:
+class WorkspaceBridge:
     """Methods that report an event return at once. The others wait for all earlier events."""
 
     def __init__(self, client: Client, platform: Platform, options: Options) -> None:
         self.client, self.platform, self.options = client, platform, options
         self._journal = Journal(client)
         self._rosters = Rosters(platform, self._journal, options.roster_seconds, options.roles)
-        self.consent = ConsentDesk(client, platform, self.room)
+        self.consent = ConsentDialogue(client, platform, self.room)
         self._obeyed: Recent[tuple[str, str], None] = Recent()
         self._in_order = ThreadPoolExecutor(1, "guard-events")
         self._errands = ThreadPoolExecutor(2, "guard-errands")

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from guard.chat.desk import Desk
+from guard.chat.bridge import WorkspaceBridge
 from guard.chat.values import Address
 from guard.core.errors import InvalidInput
 
 
 @dataclass(slots=True)
-class Scene:
-    desk: Desk
+class ReplyTarget:
+    bridge: WorkspaceBridge
     address: Address
     # Whether a person is waiting for an answer, and so should hear that none will come.
     is_awaited: bool = False
@@ -24,30 +24,30 @@ class Scene:
         if resolved.audience is not None:
             # Gateways drop an empty header, so the empty list is written as a comma.
             headers["X-Guard-Audience"] = ",".join(resolved.audience) or ","
-        return self.desk.client.headers | headers
+        return self.bridge.client.headers | headers
 
     def apologise(self) -> None:
         if self.is_awaited:
             self.is_awaited = False
-            self.desk.apologise(self.address)
+            self.bridge.apologise(self.address)
 
 
-SCENE: ContextVar[Scene | None] = ContextVar("guard_scene", default=None)
+TARGET: ContextVar[ReplyTarget | None] = ContextVar("guard_target", default=None)
 
 
-def current_scene() -> Scene:
-    scene = SCENE.get()
-    if scene is None:
+def current_target() -> ReplyTarget:
+    target = TARGET.get()
+    if target is None:
         raise InvalidInput(
             "no handler is running, so the reply's readers are unknown: use `with guard.replying(channel):`"
         )
-    return scene
+    return target
 
 
 @contextmanager
-def staged(scene: Scene | None) -> Iterator[None]:
-    token = SCENE.set(scene)
+def targeting(target: ReplyTarget | None) -> Iterator[None]:
+    token = TARGET.set(target)
     try:
         yield
     finally:
-        SCENE.reset(token)
+        TARGET.reset(token)
