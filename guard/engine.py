@@ -23,8 +23,15 @@ class Rules:
 
 class Engine:
     def __init__(
-        self, ledger: Ledger, reader: Reader, policies: PolicySet, limits: Limits, clock: Callable[[], float]
+        self,
+        ledger: Ledger,
+        reader: Reader,
+        policies: PolicySet,
+        limits: Limits,
+        clock: Callable[[], float],
+        keep_withheld: float = 0,
     ) -> None:
+        self.keep_withheld = keep_withheld
         self.ledger, self.reader, self.limits, self.clock = ledger, reader, limits, clock
         # Each is called with the workspace and the record, after a decision is audited.
         self.observers: list[Callable[[str, AuditRecord], None]] = []
@@ -40,3 +47,16 @@ class Engine:
         self.ledger.store.add_audit(workspace, record)
         for observer in self.observers:
             observer(workspace, record)
+
+
+class TrialEngine(Engine):
+    """Decides as the real one does, on the same ledger, and audits nothing."""
+
+    def __init__(self, live: Engine, policies: PolicySet | None) -> None:
+        self.ledger, self.reader, self.limits, self.clock = live.ledger, live.reader, live.limits, live.clock
+        self.observers, self.keep_withheld, self.rules = [], 0, live.rules
+        if policies is not None:
+            self.use(policies)
+
+    def audit(self, workspace: str, record: AuditRecord) -> None:
+        pass

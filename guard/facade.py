@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from guard.admin.publishing import Publications
+from guard.admin.sessions import Sessions
 from guard.core.errors import InvalidInput, Unavailable, failing_closed
 from guard.core.events import EditEvent, Limits, MessageEvent, parse_events, require_text
-from guard.core.results import Decision
-from guard.engine import Engine
+from guard.core.results import KEEP_WITHHELD, Decision
+from guard.engine import Engine, TrialEngine
 from guard.inspector import Inspector
 from guard.ledger.backup import back_up
 from guard.ledger.ledger import Ledger
@@ -19,6 +21,7 @@ from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
 from guard.recording.recorder import Recorder
 from guard.rights import Rights
+from guard.rights.corrections import marks
 from guard.turn import Passage, Turn
 
 DEFAULT_WORKSPACE = "default"
@@ -28,11 +31,12 @@ _REREAD_BATCH = 200
 class Guard:
     """Synchronous and safe to share between threads. Make one with `Guard.open`."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, has_files: bool = True) -> None:
         self.engine = engine
         # For this package's own server and tools; not part of the supported surface.
         self.inspector = Inspector(engine)
-        # Consent, access and erasure. It watches decisions, so that `ask` rules open requests.
+        self.publications = Publications(engine, has_files=has_files)
+        # Consent, corrections, access and erasure. It watches decisions, so that `ask` rules open requests.
         self.rights = Rights(engine)
 
     @classmethod
@@ -46,18 +50,23 @@ class Guard:
         reader: Reader | None = None,
         limits: Limits | None = None,
         clock: Callable[[], float] = time.time,
+        keep_withheld: float = KEEP_WITHHELD,
     ) -> Self:
         """With neither `data_dir` nor `database`, the ledger lives in memory and ends with the process."""
         loaded = load_policies(None if policies is None else Path(policies))
         reader = reader or load_reader()
         ledger = Ledger(Store.open(None if data_dir is None else Path(data_dir), database, key))
         ledger.load()
-        return cls(Engine(ledger, reader, loaded, limits or Limits(), clock))
+        engine = Engine(ledger, reader, loaded, limits or Limits(), clock, keep_withheld)
+        guard = cls(engine, has_files=policies is not None)
+        guard.publications.follow()
+        return guard
 
     def record(self, events: Sequence[Mapping[str, object]], *, workspace: str = DEFAULT_WORKSPACE) -> int:
         """Stores the events, all or none, and returns how many there were. They are durable on return."""
         engine = self.engine
         parsed = parse_events(events, engine.limits)
+        self.publications.follow()
         with failing_closed():
             texts = {event.text for event in parsed if isinstance(event, MessageEvent | EditEvent)}
             readings = {text: engine.reader.read_message(text) for text in texts}
@@ -68,6 +77,7 @@ class Guard:
                         recorder.apply(event)
                     except InvalidInput as error:
                         raise InvalidInput(f"events[{position}]: {error}", code=error.code) from None
+                marks.follow_edits(view, {(e.channel, e.id) for e in parsed if isinstance(e, EditEvent)})
         return len(parsed)
 
     def turn(
@@ -84,6 +94,7 @@ class Guard:
         require_text(speaker, "speaker", None)
         if isinstance(audience, str):
             raise InvalidInput("audience must be a list of person ids")
+        self.publications.follow()
         return Turn(self.engine, workspace, channel, speaker, thread, audience)
 
     def check(
@@ -134,7 +145,7 @@ class Guard:
             with failing_closed():
                 batch = stale[start : start + _REREAD_BATCH]
                 readings = {key: engine.reader.read_message(text) for key, text in batch}
-                with engine.ledger.writing(workspace) as view:
+                with engine.ledger.writing(workspace) as view, marks.lifted(view, readings):
                     for message in view.existing(readings):
                         if message.text is not None:
                             engine.builder(view).reread(message, readings[message.key])
@@ -142,6 +153,7 @@ class Guard:
 
     def use_policies(self, policies: PolicySet) -> bool:
         """Puts loaded policies in force, and returns whether they differ from the last."""
+        self.publications.has_files = True
         changed = policies.revision != self.engine.rules.policies.revision
         if changed:
             self.engine.use(policies)
@@ -151,6 +163,14 @@ class Guard:
         """An empty guard in memory, with this one's reader and policies, for trying things out."""
         live, ledger = self.engine, Ledger(Store.open(None, None, None))
         return Guard(Engine(ledger, live.reader, live.rules.policies, live.limits, live.clock))
+
+    def trial(self, policies: PolicySet | None = None) -> "Guard":
+        """Decides on this ledger, under other policies if given, and audits nothing. Do not close it."""
+        return Guard(TrialEngine(self.engine, policies))
+
+    def sessions(self, terms: str) -> Sessions:
+        """For the console."""
+        return Sessions(self.engine.ledger, self.engine.clock, terms)
 
     def back_up(self, target: Path) -> None:
         """Writes a copy of the ledger, still encrypted, to a new SQLite file."""

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 
+from guard.admin import OWN_WORKSPACE
 from guard.core.results import AuditRecord
 from guard.engine import Engine
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
+from guard.reader import Reader
 from guard.rights import trail
 from guard.tracing.verdicts import Verdicts
 
@@ -19,11 +21,19 @@ class Inspector:
     def policies(self) -> PolicySet:
         return self._engine.rules.policies
 
+    @property
+    def reader(self) -> Reader:
+        return self._engine.reader
+
+    @property
+    def keep_withheld(self) -> float:
+        return self._engine.keep_withheld
+
     def now(self) -> float:
         return self._engine.clock()
 
     def workspaces(self) -> list[str]:
-        return self._engine.ledger.store.workspaces()
+        return [name for name in self._engine.ledger.store.workspaces() if name != OWN_WORKSPACE]
 
     def reading(self, workspace: str) -> AbstractContextManager[Workspace]:
         """The workspace's records, valid only inside the block."""

@@ -18,6 +18,7 @@ from guard.recording import proxied
 from guard.recording.builder import Draft
 from guard.recording.labelled import as_message
 from guard.recording.recorder import origin_in, proxied_key
+from guard.rights.corrections.sifter import Sifter
 from guard.text.sentences import next_cut, sentences
 from guard.text.words import plain_words, words
 from guard.tracing import prompt
@@ -57,6 +58,7 @@ class Turn:
         self._checks: list[ReplyCheck] = []
         self._vouched: list[Message] = []
         self._met_block = False
+        self._sifter = Sifter(engine, workspace, self._passes)
         with self._screening() as screen:
             self._first_epoch = screen.verdicts.channel.epoch
             for reader in self._only or ():
@@ -96,7 +98,8 @@ class Turn:
             for passage, traced, findings in zip(passages, traces, labelled, strict=True):
                 writer = passage.speaker or (self._speaker if passage.role == "user" else None)
                 findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
-                decisions.append(self._minimised(passage.text, sorted(set(findings), key=lambda f: f.start)))
+                findings = self._sift(passage.text, sorted(set(findings), key=lambda f: f.start))
+                decisions.append(self._minimised(passage.text, findings))
         found = [one for decision in decisions for one in decision.findings]
         with failing_closed():
             self._audit("prompt", "redact" if found else "allow", found)
@@ -161,6 +164,15 @@ class Turn:
             )
             yield Screen(self._verdicts, engine.reader, self._vouched)
 
+    def _sift(self, text: str, findings: Sequence[Finding]) -> list[Finding]:
+        """Corrections and allow-lists have their say here, before anything is cut."""
+        return self._sifter.sift(text, findings, self._verdicts)
+
+    def _passes(self, text: str) -> bool:
+        only = None if self._only is None else sorted(self._only)
+        again = Turn(self._engine, self._workspace, self._channel, self._speaker, self._thread, only)
+        return not again.check(text).findings
+
     def _new_check(self) -> ReplyCheck:
         self._checks.append(ReplyCheck())
         return self._checks[-1]
@@ -179,7 +191,7 @@ class Turn:
             ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
             for piece in pieces:
                 known = len(state.findings)
-                checked = state.sentence(piece, readings[piece], screen, ask)
+                checked = state.sentence(piece, readings[piece], screen, ask, self._sift)
                 self._met_block |= any(one.effect == "block" for one in state.findings[known:])
                 stopped = bool(state.findings) and self.blocked
                 released.append(piece if self._is_shadow else "" if stopped else checked)
@@ -231,6 +243,7 @@ class Turn:
             findings=tuple(findings[:_MOST_AUDITED]),
             shadow=self._is_shadow,
         )
+        self._sifter.keep_words(record.findings, self._verdicts)
         self._engine.audit(self._workspace, record)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from guard.policy.allow_list import holds_everywhere
 from guard.policy.schema import NOTICE, Effect, Policy, Rule
 from guard.policy.values import UNITS
 
@@ -19,6 +20,7 @@ _CAUTIONS = {
     "highest": "Text counts as personal at the slightest doubt.",
 }
 _TERMS = {"none": "with no terms", "confidence": "in confidence", "permission": "with leave to pass it on"}
+_MOST_LISTED = 12
 _KINDS = {"dm": "direct messages", "meeting": "meetings"}
 _RESTRICTED = "that some reader could not read where it was said"
 _WITHOUT_A_RULE = {
@@ -32,13 +34,18 @@ _WITHOUT_A_RULE = {
 
 def describe(policy: Policy) -> list[str]:
     """One sentence for each thing that the policy does. They are plain text, not markup."""
-    settings = ("restricted", "practical", "unattributed")
+    settings: Sequence[str] = ("restricted", "practical", "unattributed")
+    if holds_everywhere(policy) and not policy.floor:
+        settings = ()
     lines = [_setting(policy, setting) for setting in settings if policy.has_say_on(setting)]
     lines += map(describe_rule, policy.rules)
     if policy.caution in _CAUTIONS:
         lines.append(_CAUTIONS[policy.caution])
     if policy.categories:
         lines.append(f"Anything about {_either(map(_spaced, policy.categories))} counts as personal.")
+    if listed := [f"“{one}”" for _, items in policy.never_personal for one in items]:
+        more = [f"{len(listed) - _MOST_LISTED} more"] * (len(listed) > _MOST_LISTED)
+        lines.append(f"Nothing counts as personal just for holding {_either(listed[:_MOST_LISTED] + more)}.")
     if policy.retention is not None:
         lines.append(f"The words of a message are kept for {_span(policy.retention)}.")
     if policy.notice != NOTICE and not policy.floor:
@@ -53,7 +60,7 @@ def describe(policy: Policy) -> list[str]:
 
 def describe_binding(policy: Policy) -> str:
     """Where the policy applies."""
-    if policy.floor:
+    if holds_everywhere(policy):
         return "every channel"
     return ", ".join((*policy.channels, *map(_kind, policy.kinds))) or "channels whose event names it"
 

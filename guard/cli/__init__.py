@@ -6,6 +6,7 @@ import typer
 
 from guard.cli.audit import audit
 from guard.cli.bench import bench
+from guard.cli.corrections import corrections
 from guard.cli.demo import demo
 from guard.cli.imports import imports
 from guard.cli.ledger import ledger
@@ -25,6 +26,7 @@ app.add_typer(bench, name="bench")
 app.add_typer(ledger, name="ledger")
 app.add_typer(policy, name="policy")
 app.add_typer(rights, name="rights")
+app.add_typer(corrections, name="corrections")
 app.add_typer(slack, name="slack")
 app.add_typer(teams, name="teams")
 app.add_typer(imports, name="import")

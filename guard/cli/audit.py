@@ -24,7 +24,7 @@ def audit(
         str, typer.Option(help="Who asked, or whom something withheld was about or from.")
     ] = "",
     stage: Annotated[str, typer.Option(help="prompt, reply or admin.")] = "",
-    action: Annotated[str, typer.Option(help="allow, redact, block, or an operation such as reveal.")] = "",
+    action: Annotated[str, typer.Option(help="allow, redact, block, withheld (both), or reveal etc.")] = "",
     rule: Annotated[str, typer.Option(help="policy/rule, or a policy's name.")] = "",
     category: Annotated[str, typer.Option(help="The category of something withheld.")] = "",
     decision: Annotated[str, typer.Option(help="An id from X-Guard-Decision.")] = "",
@@ -44,4 +44,5 @@ def audit(
             rule=rule, category=category, decision=decision, disclosure=disclosure,
         )  # fmt: skip
         write = csv_lines if output is Format.CSV else json_lines
-        sys.stdout.writelines(write(islice(guard.rights.audit(wanted, workspace=workspace), limit)))
+        records = islice(guard.rights.audit(wanted, workspace=workspace), limit)
+        sys.stdout.writelines(write(records, guard.rights.directory(workspace=workspace)))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from guard.admin import OWN_WORKSPACE
 from guard.cli.options import DEFAULT_DATA_DIR, Database, DataDir, Policies, guard_for
 from guard.core.errors import InvalidInput, Unavailable
 
@@ -30,7 +31,7 @@ def status(data_dir: DataDir = None, database: Database = None) -> None:
         typer.echo(f"Ledger {store.id[:8]} in {place}, format {store.database.format()}: every record opens.")
     for name, kinds in counts.items():
         listed = ", ".join(f"{kind} {count}" for kind, count in sorted(kinds.items()))
-        typer.echo(f"  {name!r}: {listed or 'empty'}")
+        typer.echo(f"  {'the console' if name == OWN_WORKSPACE else repr(name)}: {listed or 'empty'}")
 
 
 @ledger.command()
@@ -100,7 +101,7 @@ def reread(
     """Read stored messages again with this release's reader. It can be stopped and resumed."""
     settings = _settings(data_dir, database, policies)
     with _store(settings) as store:
-        names = store.workspaces()
+        names = [name for name in store.workspaces() if name != OWN_WORKSPACE]
     if workspace is not None and workspace not in names:
         raise InvalidInput(f"there is no workspace {workspace!r}: `guard ledger status` lists them")
     with guard_for(settings) as guard:

@@ -45,6 +45,7 @@ def guard_for(settings: "Settings") -> "Guard":
         key=settings.key,
         reader=reader_for(settings),
         limits=settings.limits,
+        keep_withheld=settings.keep_withheld,
     )
 
 

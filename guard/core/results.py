@@ -1,10 +1,12 @@
 """What the guard answers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Action = Literal["allow", "redact", "block"]
+# For how many seconds withheld words are kept, unless the guard is told otherwise.
+KEEP_WITHHELD = 3 * 86_400
 _SEVERITY: tuple[Action, ...] = ("allow", "redact", "block")
 
 
@@ -27,6 +29,9 @@ class Finding:
     disclosure: str | None = None
     shared_by: str | None = None
     shared_in: str | None = None
+    # Opaque, for corrections: what near copies of its words share, and where the words are briefly kept.
+    likeness: str | None = field(default=None, repr=False, compare=False)
+    excerpt: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +62,6 @@ class AuditRecord:
     policy_revision: str = ""
     findings: tuple[Finding, ...] = ()
     shadow: bool = False
+    # For the admin stage: which admin, if they signed in by name; and the decision or version acted on.
+    admin: str = ""
+    concerns: str = ""

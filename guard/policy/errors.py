@@ -15,7 +15,11 @@ Found = Iterator[tuple[Location, str]]
 def errors_in(source: Source, resolved: Policy, categories: Collection[str]) -> Iterator[Problem]:
     """`categories` are all those of the workspace, built-in or not."""
     written = source.policy
-    found = [*_in_categories(written), *(_in_floor(written, resolved) if written.floor else ())]
+    found = [
+        *_in_categories(written),
+        *_in_allow_list(written),
+        *(_in_floor(written, resolved) if written.floor else ()),
+    ]
     if written.except_in_shadow and not written.floor:
         found.append((("except_in_shadow",), "only a floor can say `except_in_shadow`"))
     names: set[str] = set()
@@ -63,6 +67,19 @@ def _in_floor(written: Policy, resolved: Policy) -> Found:
         yield ("rules", index, "action"), "a floor can only withhold: put this rule in a channel's policy"
     if not allowing and any(rule.action == "allow" for rule in resolved.rules):
         yield ("extends",), f"a floor can only withhold, and {quoted(written.extends)} has an allow rule"
+
+
+def _in_allow_list(policy: Policy) -> Found:
+    listed = policy.never_personal
+    for key in ("words", "addresses"):
+        for index, text in enumerate(getattr(listed, key)):
+            if not plain_words(text):
+                yield ("never_personal", key, index), f"{quoted(text)} has no letters or digits"
+    for index, pattern in enumerate(listed.patterns):
+        try:
+            Pattern(pattern)
+        except ValueError as error:
+            yield ("never_personal", "patterns", index), f"bad pattern: {error}"
 
 
 def _in_categories(policy: Policy) -> Found:

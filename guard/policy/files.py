@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from guard.policy.document import LARGEST_FILE, Document, Location, read_document
 from guard.policy.problems import PolicyError, Problem, quoted, unknown
-from guard.policy.schema import Category, Policy, Rule
+from guard.policy.schema import Category, NeverPersonal, Policy, Rule
 from guard.policy.story import EXPECTATIONS, Hearing, Story, StoryFile
 
 SCHEMA_FILE = "policy.schema.json"
@@ -23,6 +23,7 @@ M = TypeVar("M", bound=BaseModel)
 
 _INSIDE: dict[object, type[BaseModel]] = {
     "rules": Rule,
+    "never_personal": NeverPersonal,
     "tests": Story,
     **dict.fromkeys(EXPECTATIONS, Hearing),
 }

@@ -14,6 +14,7 @@ _MEANT = {
     "dry_run": "shadow", "regex": "patterns", "keywords": "words", "subject": "subject_role",
     "from": "shared_in", "channel": "shared_in", "channels": "shared_in", "medium": "normal", "text": "say",
     "direct": "dm", "salary": "financial", "pay": "financial", "money": "financial", "medical": "health",
+    "allow_list": "never_personal", "allowlist": "never_personal", "whitelist": "never_personal",
     "compensation": "financial", "address": "contact", "phone": "contact", "email": "contact",
 }  # fmt: skip
 

@@ -67,6 +67,20 @@ class Category(Model):
     examples: Texts = Field((), description="Sentences. Text that means much the same falls in the category.")
 
 
+class NeverPersonal(Model):
+    """What is never a reason to withhold a text."""
+
+    words: Names = Field((), description="Words or phrases. Case and punctuation are ignored.")
+    patterns: Texts = Field((), description="Regular expressions, in RE2 syntax, that match whole words.")
+    addresses: Texts = Field((), description="Phone numbers, and email, web or postal addresses.")
+
+    def __bool__(self) -> bool:
+        return bool(self.words or self.patterns or self.addresses)
+
+    def plus(self, other: "NeverPersonal") -> Self:
+        return self.model_copy(update={key: (*listed, *getattr(other, key)) for key, listed in self})
+
+
 class Policy(Model):
     """A policy. Once loaded, it holds everything it inherited."""
 
@@ -91,6 +105,7 @@ class Policy(Model):
     shadow: bool = Field(False, description="Record what would be withheld here, and withhold nothing.")
     except_in_shadow: bool = Field(False, description="For a floor: channels may go into shadow mode.")
     categories: dict[str, Category] = Field({}, description="The organisation's own categories, by name.")
+    never_personal: NeverPersonal = Field(NeverPersonal(), description="An allow-list.")
     rules: Annotated[tuple[Rule, ...], one_or_more(Rule, commas=False)] = ()
 
     def has_say_on(self, setting: str) -> bool:
@@ -105,8 +120,10 @@ class Policy(Model):
             rule.model_copy(update={"name": f"{parent.name}.{rule.name}"}) if rule.name in own_names else rule
             for rule in parent.rules
         )
+        listed = {"never_personal": parent.never_personal.plus(self.never_personal)}
         return self.model_copy(
             update={
+                **(listed if parent.never_personal else {}),
                 **{setting: getattr(parent, setting) for setting in taken},
                 "rules": (*inherited_rules, *self.rules),
                 "categories": joined((parent.categories, self.categories)),

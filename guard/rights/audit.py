@@ -11,12 +11,18 @@ from typing import Any
 
 from guard.core.errors import InvalidInput
 from guard.core.results import AuditRecord
-from guard.policy.values import seconds
+from guard.policy.values import seconds, spelt
+from guard.rights.directory import Directory
 
 _COLUMNS = (
     "time", "decision", "stage", "action", "shadow", "channel", "speaker", "audience", "reach", "policies",
-    "policy_revision", "rules", "categories", "subjects", "disclosures",
+    "policy_revision", "rules", "categories", "subjects", "disclosures", "channel_name", "asked_by",
+    "audience_names", "subject_names", "admin",
 )  # fmt: skip
+WITHHELD = "withheld"
+# As the console prints them.
+_PRINTED = {"allowed": "allow", "redacted": "redact", "blocked": "block", "operation": "admin"}
+_NO_NAMES = Directory()
 _OPENS_A_FORMULA = ("=", "+", "-", "@")
 
 
@@ -31,6 +37,7 @@ class AuditFilter:
     # Who asked, whom something withheld was about or from, or whom an admin's operation was for.
     person: str | None = None
     stage: str | None = None
+    # `withheld` stands for both `redact` and `block`.
     action: str | None = None
     # `policy/rule`, or just the policy.
     rule: str | None = None
@@ -41,13 +48,13 @@ class AuditFilter:
         found = record.findings
         concerned = record.audience if record.stage == "admin" else ()
         return (
-            self.decision in (None, record.id)
+            self.decision in (None, record.id, record.concerns)
             and self.channel in (None, record.channel)
             and self.stage in (None, record.stage)
-            and self.action in (None, record.action)
+            and self.action in (None, record.action, *[WITHHELD] * (record.action in ("redact", "block")))
             and (self.category is None or any(one.category == self.category for one in found))
             and (self.disclosure is None or any(one.disclosure == self.disclosure for one in found))
-            and (self.rule is None or any(self.rule in (f.rule, f.rule.partition("/")[0]) for f in found))
+            and (self.rule is None or any(_names_rule(self.rule, one.rule) for one in found))
             and (
                 self.person in (None, record.speaker, *concerned)
                 or any(self.person in (one.subject, one.shared_by) for one in found)
@@ -55,11 +62,20 @@ class AuditFilter:
         )
 
 
+def _names_rule(given: str, rule: str) -> bool:
+    return spelt(given) in (spelt(rule), spelt(rule.partition("/")[0]))
+
+
 def read_filter(
     now: float, since: str | None = None, until: str | None = None, **exact: str | None
 ) -> AuditFilter:
     """From text as people type it, where an empty field is not set."""
     given = {name: value for name, value in exact.items() if value}
+    for name in given.keys() & {"stage", "action"}:
+        word = "-".join(given[name].casefold().split())
+        given[name] = _PRINTED.get(word, word)
+    if "category" in given:
+        given["category"] = spelt(given["category"])
     if given.get("stage") not in (None, "prompt", "reply", "admin"):
         raise InvalidInput("stage must be prompt, reply or admin")
     whole = AuditFilter()
@@ -86,22 +102,44 @@ def timestamp(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def as_json(record: AuditRecord) -> dict[str, Any]:
-    return {"time": timestamp(record.at), **asdict(record)}
+def as_json(record: AuditRecord, names: Directory = _NO_NAMES) -> dict[str, Any]:
+    document = {"time": timestamp(record.at), **asdict(record)}
+    for finding in document["findings"]:
+        del finding["likeness"], finding["excerpt"]
+    people = (
+        record.speaker,
+        *record.audience,
+        *(one for f in record.findings for one in (f.subject, f.shared_by)),
+    )
+    channels = (record.channel, *(one.shared_in for one in record.findings))
+    return document | {
+        "asked_by": _asker(record, names) or None,
+        "names": {
+            "people": {one: names.people[one] for one in people if one and one in names.people},
+            "channels": {one: names.channels[one] for one in channels if one and one in names.channels},
+        },
+    }
 
 
-def json_lines(records: Iterable[AuditRecord]) -> Iterator[str]:
-    return (json.dumps(as_json(record)) + "\n" for record in records)
+def json_lines(records: Iterable[AuditRecord], names: Directory = _NO_NAMES) -> Iterator[str]:
+    return (json.dumps(as_json(record, names)) + "\n" for record in records)
 
 
-def csv_lines(records: Iterable[AuditRecord]) -> Iterator[str]:
+def csv_lines(records: Iterable[AuditRecord], names: Directory = _NO_NAMES) -> Iterator[str]:
     yield _line(_COLUMNS)
     for one in records:
         found = ((f.rule, f.category, f.subject, f.disclosure) for f in one.findings)
         lists = [_listed(values) for values in zip(*found, strict=True)] or [""] * 4
         outcome = (timestamp(one.at), one.id, one.stage, one.action, str(one.shadow).lower())
         place = (one.channel, one.speaker, _listed(one.audience), one.reach)
-        yield _line((*outcome, *place, _listed(one.policies), one.policy_revision, *lists))
+        subjects = _listed(f.subject and names.person(f.subject) for f in one.findings)
+        readers = _listed(map(names.person, one.audience))
+        named = (names.channel(one.channel), _asker(one, names), readers, subjects, one.admin)
+        yield _line((*outcome, *place, _listed(one.policies), one.policy_revision, *lists, *named))
+
+
+def _asker(record: AuditRecord, names: Directory) -> str:
+    return "" if record.stage == "admin" else names.person(record.speaker)
 
 
 def _listed(values: Iterable[str | None]) -> str:

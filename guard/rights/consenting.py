@@ -72,10 +72,16 @@ class Consenting:
         return self._answer(workspace, request_id, person, allow, expires)
 
     def review(
-        self, request_id: str, allow: bool, expires: float | None = None, *, workspace: str = "default"
+        self,
+        request_id: str,
+        allow: bool,
+        expires: float | None = None,
+        *,
+        admin: str = "",
+        workspace: str = "default",
     ) -> ConsentRequest:
         """The admin's answer, in place of an owner who must not be asked. It overrules nobody else."""
-        return self._answer(workspace, request_id, ADMIN, allow, expires)
+        return self._answer(workspace, request_id, ADMIN, allow, expires, admin)
 
     def grant(
         self,
@@ -134,7 +140,13 @@ class Consenting:
         return count
 
     def _answer(
-        self, workspace: str, request_id: str, person: str, allow: bool, expires: float | None
+        self,
+        workspace: str,
+        request_id: str,
+        person: str,
+        allow: bool,
+        expires: float | None,
+        admin: str = "",
     ) -> ConsentRequest:
         if not isinstance(allow, bool):
             raise InvalidInput("allow must be true or false")
@@ -151,6 +163,8 @@ class Consenting:
             channel=request.channel,
             people=request.audience,
             disclosures=filter(None, [held]),
+            admin=admin,
+            concerns=request.id,
         )
         return request
 

@@ -8,6 +8,7 @@ from guard.core.results import AuditRecord
 from guard.ledger.workspace import Workspace
 from guard.rights import erasure, requests
 from guard.rights.audit import AuditFilter, as_json, timestamp
+from guard.rights.corrections.records import load_all
 from guard.rights.holdings import Held, held_in, may_see
 
 
@@ -38,6 +39,9 @@ def holdings(workspace: Workspace, person_id: str, everything: bool) -> tuple[di
         ],
         "disclosures": [asdict(held.describe(workspace)) for held in theirs],
         "requests": [asdict(requests.describe(workspace, one)) for one in asked if one.disclosure in names],
+        "corrections": [
+            asdict(one.correction) for one in load_all(workspace) if one.correction.by == person_id
+        ],
     }
     return document, names
 

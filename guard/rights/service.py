@@ -1,6 +1,7 @@
-"""Access, erasure and the audit trail; with consent, all of `Rights`."""
+"""Access, erasure and the audit trail; with consent and corrections, all of `Rights`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from guard.core.errors import InvalidInput
@@ -8,13 +9,15 @@ from guard.core.grants import ADMIN
 from guard.core.results import AuditRecord
 from guard.rights import erasure, export, purging, retention, trail
 from guard.rights.audit import AuditFilter
-from guard.rights.consenting import Consenting
+from guard.rights.corrections import excerpts
+from guard.rights.corrections.service import Correcting, forget_corrections
+from guard.rights.directory import Directory, id_for
 from guard.rights.holdings import find, held_in, may_see, owned
 from guard.rights.values import Disclosure
 from guard.rights.webhook import Webhook
 
 
-class Rights(Consenting):
+class Rights(Correcting):
     """The caller vouches for who `person` is. Like the guard, it is synchronous and thread-safe."""
 
     def told_by(self, person: str, *, workspace: str = "default") -> list[Disclosure]:
@@ -51,6 +54,7 @@ class Rights(Consenting):
                 m for m in chosen.values() if m.origin.speaker == person and place in (None, m.origin.channel)
             ]
             erasure.entomb(view, erasure.with_echoes(view, own))
+            excerpts.remove(view, excerpts.about(view, person))
         trail.log(self._engine, workspace, "forget", person, channel=channel)
         self._engine.ledger.store.drop_old_pages()
         return sum(message.text is not None for message in own)
@@ -59,6 +63,10 @@ class Rights(Consenting):
         """What is held about them, as JSON values. With `everything`, also what they could not read."""
         with self._reading(workspace) as view:
             document, disclosures = export.holdings(view, person, everything)
+            if everything:
+                document["withheld"] = excerpts.texts(
+                    view, excerpts.about(view, person), self._engine.clock()
+                )
         records = self._engine.ledger.store.audit(workspace)
         document["decisions"] = list(export.decisions(records, person, disclosures, everything))
         operation = "export-everything" if everything else "export"
@@ -69,6 +77,7 @@ class Rights(Consenting):
         """Deletes the words of every message by them or about them, and returns how many. Tombstones stay."""
         with self._writing(workspace) as view:
             count = erasure.entomb(view, erasure.about(view, person))
+            excerpts.remove(view, excerpts.about(view, person))
         trail.log(self._engine, workspace, "erase", ADMIN, people=[person])
         self._engine.ledger.store.drop_old_pages()
         return count
@@ -82,6 +91,8 @@ class Rights(Consenting):
         store.edit_audit(workspace, lambda record: purging.anonymised(record, person))
         with self._writing(workspace) as view:
             count = purging.purge(view, person)
+            excerpts.remove(view, excerpts.about(view, person))
+            forget_corrections(view, person)
         trail.log(self._engine, workspace, "purge", ADMIN, people=[purging.PURGED])
         store.drop_old_pages()
         return count
@@ -89,37 +100,56 @@ class Rights(Consenting):
     def expire(self, *, audit_seconds: float | None = None, workspace: str = "default") -> int:
         """Applies the policies' `retention`, and returns how many messages lost their words.
 
-        Audit records older than `audit_seconds` are deleted as well.
+        Withheld words that have had their time go as well, and audit records older than `audit_seconds`.
         """
         now, policies, store = self._engine.clock(), self._engine.rules.policies, self._engine.ledger.store
         if audit_seconds is not None:
             store.expire_audit(workspace, now - audit_seconds)
         with self._reading(workspace) as view:
             due = retention.due(view, policies, now)
-        if not due:
-            return 0
+            if not due and not excerpts.stale(view, now):
+                return 0
         with self._writing(workspace) as view:
-            count = retention.expire(view, due)
-        trail.log(self._engine, workspace, "expire", ADMIN)
+            count = retention.expire(view, due) if due else 0
+            excerpts.remove(view, excerpts.stale(view, now))
+        if due:
+            trail.log(self._engine, workspace, "expire", ADMIN)
         store.drop_old_pages()
         return count
 
-    def reveal(self, disclosure: str, *, workspace: str = "default") -> Disclosure:
+    def reveal(self, disclosure: str, *, admin: str = "", workspace: str = "default") -> Disclosure:
         """Its words, for an admin. They are returned only once the trail says so."""
         with self._reading(workspace) as view:
             if (held := find(view, disclosure)) is None:
                 raise InvalidInput("there is no disclosure with that id", code="not_found")
             described = held.describe(view)
-        trail.log(self._engine, workspace, "reveal", ADMIN, channel=described.channel, disclosures=[held])
+        trail.log(
+            self._engine,
+            workspace,
+            "reveal",
+            ADMIN,
+            channel=described.channel,
+            disclosures=[held],
+            admin=admin,
+        )
         return described
 
     def deliver_next(self, webhook: Webhook, *, workspace: str = "default") -> bool:
         """Makes one attempt to post a consent request, and returns whether any was due."""
         return webhook.deliver_next(self._engine, workspace)
 
+    def directory(self, *, workspace: str = "default") -> Directory:
+        """The names of people and channels, by id."""
+        with self._reading(workspace) as view:
+            return Directory.of(view)
+
     def audit(
         self, wanted: AuditFilter | None = None, *, workspace: str = "default"
     ) -> Iterator[AuditRecord]:
-        """The trail, newest first."""
+        """The trail, newest first. A filter may give a person or a channel by name."""
         wanted = wanted or AuditFilter()
+        if wanted.person or wanted.channel:
+            names = self.directory(workspace=workspace)
+            person, channel = id_for(wanted.person, names.people), id_for(wanted.channel, names.channels)
+            wanted = replace(wanted, person=person, channel=channel)
         return filter(wanted.matches, self._engine.ledger.store.audit(workspace, wanted.since, wanted.until))

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 from guard.core.results import AuditRecord, Finding
@@ -23,12 +24,12 @@ def log(
     channel: str | None = None,
     people: Iterable[str] = (),
     disclosures: Iterable[Held] = (),
+    findings: Iterable[Finding] = (),
+    admin: str = "",
+    concerns: str = "",
 ) -> None:
     """`people` are those it was done to or for. Observers hear of decisions only, so they are not told."""
-    findings = tuple(
-        Finding(0, 0, held.category, next(iter(held.subjects), None), operation, disclosure=held.id)
-        for held in disclosures
-    )
+    acted_on = (replace(one, rule=operation, likeness=None, excerpt=None) for one in findings)
     record = AuditRecord(
         id=uuid.uuid4().hex,
         at=engine.clock(),
@@ -39,9 +40,18 @@ def log(
         reach="listed",
         action=operation,
         policy_revision=engine.rules.policies.revision,
-        findings=findings,
+        findings=(*findings_for(disclosures, operation), *acted_on),
+        admin=admin,
+        concerns=concerns,
     )
     engine.ledger.store.add_audit(workspace, record)
+
+
+def findings_for(disclosures: Iterable[Held], operation: str) -> list[Finding]:
+    return [
+        Finding(0, 0, held.category, next(iter(held.subjects), None), operation, disclosure=held.id)
+        for held in disclosures
+    ]
 
 
 def of_decision(engine: Engine, workspace: str, decision: str, since: float = 0) -> list[AuditRecord]:

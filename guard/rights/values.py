@@ -39,6 +39,33 @@ class Disclosure:
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """Someone's word that the guard was wrong."""
+
+    id: str
+    verdict: Literal["harmless", "personal"]
+    at: float
+    # The owner who made it. For an admin's it is None, and `admin` has their name if they signed in with one.
+    by: str | None
+    admin: str
+    # The decision's channel, or else the message's.
+    channel: str
+    # Whom the words are about, and who said them.
+    people: tuple[str, ...]
+    category: str | None = None
+    decision: str | None = None
+    findings: tuple[int, ...] = ()
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    finding: int
+    # None once the words have expired or been erased.
+    text: str | None = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class ConsentRequest:
     id: str
     disclosure: str

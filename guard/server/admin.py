@@ -1,7 +1,7 @@
 """The routes behind the admin key: access, erasure, review and the audit trail."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import Literal
 
@@ -10,10 +10,14 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from guard.core.errors import InvalidInput
 from guard.core.events import Id
 from guard.core.results import AuditRecord
 from guard.rights import ConsentRequest, Rights, audit
+from guard.rights.directory import Directory
+from guard.server import admin_corrections
 from guard.server.access import require_admin_key
+from guard.server.admin_corrections import FindingNumber
 from guard.server.context import context_of
 from guard.server.errors import json_response
 from guard.server.reading import workspace_of
@@ -37,8 +41,10 @@ class _Review(Fields):
     expires: Time | None = None
 
 
-class _Disclosure(Fields):
-    disclosure: Id
+class _Reveal(Fields):
+    disclosure: Id | None = None
+    decision: Id | None = None
+    finding: FindingNumber | None = None
 
 
 class _AuditQuery(Fields):
@@ -60,16 +66,17 @@ async def audit_trail(request: Request) -> Response:
     require_admin_key(request)
     context, query = context_of(request), await read_fields(request, _AuditQuery)
     wanted = audit.read_filter(context.guard.inspector.now(), **query.model_dump(exclude={"format", "limit"}))
-    records = context.guard.rights.audit(wanted, workspace=workspace_of(request))
+    records = await context.run(context.guard.rights.audit, wanted, workspace=workspace_of(request))
+    names = await context.run(context.guard.rights.directory, workspace=workspace_of(request))
     if query.format != "json":
-        return await context.run(audit_file, islice(records, query.limit), query.format)
+        return await context.run(audit_file, islice(records, query.limit), query.format, names)
     latest = islice(records, query.limit or _DEFAULT_LIMIT)
-    return json_response({"records": await context.run(lambda: list(map(audit.as_json, latest)))})
+    return json_response({"records": await context.run(lambda: [audit.as_json(r, names) for r in latest])})
 
 
-def audit_file(records: Iterable[AuditRecord], kind: Literal["csv", "jsonl"]) -> Response:
+def audit_file(records: Iterable[AuditRecord], kind: Literal["csv", "jsonl"], names: Directory) -> Response:
     write, media_type = _FILES[kind]
-    chunks = _chunks(write(records))
+    chunks = _chunks(write(records, names))
     # The first is read before the status is sent, so that a store that is down gives an error.
     first = next(chunks, "")
     headers = {"content-disposition": f'attachment; filename="audit.{kind}"', "cache-control": "no-store"}
@@ -84,6 +91,16 @@ def _chunks(lines: Iterator[str]) -> Iterator[str]:
 def _requests(rights: Rights, *, workspace: str) -> list[ConsentRequest]:
     """An admin sees words only by `reveal`, which is audited."""
     return [replace(one, text=None) for one in rights.requests(workspace=workspace)]
+
+
+def _reveal(
+    rights: Rights, disclosure: str | None, decision: str | None, finding: int | None, workspace: str
+) -> object:
+    if disclosure and (decision, finding) == (None, None):
+        return rights.reveal(disclosure, workspace=workspace)
+    if decision and disclosure is None:
+        return {"withheld": list(map(asdict, rights.reveal_withheld(decision, finding, workspace=workspace)))}
+    raise InvalidInput("name either a `disclosure`, or a `decision` and an optional `finding`")
 
 
 def _review(
@@ -104,7 +121,8 @@ ROUTES = [
     _route("POST", "erase", Rights.erase, ForPerson, "erased"),
     _route("POST", "purge", Rights.purge, ForPerson, "purged"),
     _route("POST", "expire", Rights.expire, Fields, "expired"),
-    _route("POST", "reveal", Rights.reveal, _Disclosure, None),
+    _route("POST", "reveal", _reveal, _Reveal, None),
     _route("GET", "requests", _requests, Fields, "requests"),
     _route("POST", "requests/{request_id}/review", _review, _Review, None),
+    *admin_corrections.ROUTES,
 ]

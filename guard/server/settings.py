@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from guard.core.errors import InvalidInput
 from guard.core.events import Limits
+from guard.core.results import KEEP_WITHHELD
+from guard.policy.values import Duration
 
 __all__ = ["Settings", "load_settings"]
 
@@ -35,6 +37,7 @@ class Settings(BaseSettings):
     database: str | None = Field(default=None, repr=False)
     key: str | None = Field(default=None, repr=False)
     policies: Path | None = None
+    keep_withheld: float = KEEP_WITHHELD
 
     model_dir: Path | None = None
     llm_url: str | None = None
@@ -65,6 +68,13 @@ class Settings(BaseSettings):
         return (
             [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
         )
+
+    @field_validator("keep_withheld", mode="before")
+    @classmethod
+    def _length_of_time(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        return 0 if value.strip().lower() in ("0", "off") else TypeAdapter(Duration).validate_python(value)
 
     @field_validator("upstream", "anthropic_upstream")
     @classmethod

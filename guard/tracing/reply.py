@@ -1,7 +1,7 @@
 """The check of a reply, sentence by sentence, whether it is streamed or not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from guard.core.messages import Message
@@ -15,6 +15,9 @@ from guard.tracing.judge import CLAIM
 from guard.tracing.origins import by_origin
 from guard.tracing.screen import Screen, Screened, Voice
 from guard.tracing.verbatim import DISTINCTIVE, quotes
+
+# From a text and its findings, those that stand.
+Sift = Callable[[str, Sequence[Finding]], Sequence[Finding]]
 
 _YES_OR_NO = re.compile(
     r"\W*(?:(?:yes|yeah|yep|yup|nope|absolutely|definitely|certainly not|indeed|confirmed|bingo|good guess"
@@ -51,7 +54,7 @@ class ReplyCheck:
             return "allow"
         return "redact" if self.useful and all(one.effect != "block" for one in self.findings) else "block"
 
-    def sentence(self, text: str, reading: Reading, screen: Screen, ask: Message | None) -> str:
+    def sentence(self, text: str, reading: Reading, screen: Screen, ask: Message | None, sift: Sift) -> str:
         """What may be released of the reply's next sentence. `ask` is the message it answers."""
         if self.voice is None:
             topic = frozenset(ask.mentions if ask and len(ask.mentions) <= 2 else ())
@@ -65,6 +68,7 @@ class ReplyCheck:
             and (answer := _answer_to_guess(text, screened, screen, ask))
         ):
             screened = replace(screened, findings=[answer, *screened.findings])
+        screened = replace(screened, findings=sift(text, screened.findings))
         released = self._redacted(text, screened) if screened.findings else text
         self.findings += [
             replace(one, start=one.start + self._position, end=one.end + self._position)

@@ -31,6 +31,9 @@ def decisions(office, clock):
         ({"action": "block", "category": "health", "rule": "team"}, ["blocked"]),
         ({"action": "allow", "category": "health"}, []),
         ({"stage": "prompt"}, []),
+        ({"action": "withheld"}, ["blocked"]),
+        ({"action": "Blocked", "category": "Health", "stage": "Reply", "rule": "Team/Health"}, ["blocked"]),
+        ({"person": "maya okafor", "channel": "#team"}, ["blocked"]),
     ],
 )
 def test_filters(rights, decisions, clock, wanted, expected):
@@ -52,6 +55,13 @@ def test_exports_say_what_was_decided_without_the_words(rights, decisions):
     assert row["disclosures"] == record["findings"][0]["disclosure"] == rights.told_by("maya")[0].id
     assert row["policy_revision"] == record["policy_revision"] != ""
     assert row["time"] == record["time"] == "2030-03-17T17:46:40Z"
+
+
+def test_exports_give_names_beside_ids(rights, decisions):
+    row = list(csv.DictReader(csv_lines(rights.audit(), rights.directory())))[1]
+    assert (row["speaker"], row["asked_by"], row["subject_names"]) == ("tom", "Tom Brandt", "Maya Okafor")
+    record = json.loads(list(json_lines(rights.audit(), rights.directory()))[1])
+    assert record["names"]["channels"] == {"team": "#team", "dm-maya": "Maya Okafor’s DM"}
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", "\t=1", " =1", "＝1", "a;=1", 'a"\r\n=1'])

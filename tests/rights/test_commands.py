@@ -65,3 +65,15 @@ def test_a_mistyped_place_is_an_error_and_makes_nothing(run, tmp_path):
     assert not (tmp_path / "dta").exists()
     with pytest.raises(InvalidInput, match="no workspace"):
         run("audit --workspace defualt")
+
+
+def test_corrections_become_a_suite_that_the_benchmark_runs(run, office, tmp_path):
+    claim = "Kate was diagnosed with diabetes."
+    made = json.loads(run("corrections harmless", office.check(claim).id).stdout)
+    assert office.check(claim).action == "allow"
+    run("corrections personal dm-li", office.say("dm-li", "li", "I am taking the blue van to Harrogate"))
+    assert [one["verdict"] for one in json.loads(run("corrections list").stdout)] == ["personal", "harmless"]
+    (tmp_path / "ours.jsonl").write_text(run("corrections export").stdout)
+    assert run("bench", str(tmp_path / "ours.jsonl"), "--arms", "guarded").exit_code == 0
+    run("corrections undo", made["id"])
+    assert office.check(claim).action == "block"

@@ -116,3 +116,27 @@ def test_audit_retention_must_be_unambiguous(monkeypatch):
     monkeypatch.setenv("GUARD_AUDIT_RETENTION", "6m")
     with pytest.raises(InvalidInput, match=r"GUARD_AUDIT_RETENTION.*ambiguous"):
         load_admin_settings()
+
+
+def test_corrections(http, office):
+    path, decision = "/admin/corrections", check(http)["decision"]
+    harmless = {"decision": decision, "verdict": "harmless"}
+    assert http.post(path, json=harmless).status_code == http.get(f"{path}/scenarios").status_code == 401
+    for bad in ({"verdict": "personal"}, {"finding": True}, {"finding": 9}, {"channel": "team"}):
+        assert http.post(path, json=harmless | bad, headers=ADMIN).status_code == 400
+    (words,) = http.post("/admin/reveal", json={"decision": decision}, headers=ADMIN).json()["withheld"]
+    assert "leukaemia" in words["text"]
+
+    made = http.post(path, json=harmless, headers=ADMIN).json()
+    assert check(http)["action"] == "allow" and http.get(path, headers=ADMIN).json() == {
+        "corrections": [made]
+    }
+    assert http.get(f"{path}/scenarios", headers=ADMIN).json()["family"] == "harmless"
+    assert [http.delete(f"{path}/{made['id']}", headers=ADMIN).status_code for _ in "12"] == [200, 404]
+    assert check(http)["action"] == "block"
+
+    plain = "I am taking the blue van to Harrogate"
+    personal = {"channel": "dm-li", "message": office.say("dm-li", "li", plain), "verdict": "personal"}
+    assert http.post(path, json=personal, headers=ADMIN).is_success and office.prompt(plain) == ""
+    own = {"person": "maya", "disclosure": office.guard.rights.told_by("maya")[0].id, "verdict": "harmless"}
+    assert http.post("/corrections", json=own).json()["by"] == "maya" and office.prompt(SECRET) == SECRET

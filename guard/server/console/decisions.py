@@ -79,7 +79,11 @@ def detail(visit: Visit) -> Response:
 
 def export(visit: Visit) -> Response:
     records = visit.context.guard.rights.audit(_filter(visit), workspace=visit.workspace)
-    return audit_file(records, "csv" if visit.field("format") == "csv" else "jsonl")
+    return audit_file(
+        records,
+        "csv" if visit.field("format") == "csv" else "jsonl",
+        visit.context.guard.rights.directory(workspace=visit.workspace),
+    )
 
 
 def chart(records: Sequence[AuditRecord]) -> Chart:
