@@ -8,7 +8,7 @@ from typing import Literal
 
 from guard.core.errors import failing_closed
 from guard.core.events import require_text
-from guard.core.messages import Message, Source
+from guard.core.messages import Source
 from guard.core.people import ASSISTANT
 from guard.core.results import Action, AuditRecord, Decision, Finding
 from guard.engine import Engine
@@ -19,11 +19,14 @@ from guard.recording.builder import Draft
 from guard.recording.labelled import as_message
 from guard.recording.recorder import origin_in, proxied_key
 from guard.rights.corrections.sifter import Sifter
+from guard.text.mending import Cut
+from guard.text.redaction import redacted
 from guard.text.sentences import next_cut, sentences
 from guard.text.words import plain_words, words
-from guard.tracing import prompt
+from guard.tracing import precedence, prompt
+from guard.tracing.candidates import Shown
 from guard.tracing.labelled import by_label
-from guard.tracing.reply import ReplyCheck
+from guard.tracing.reply import ReplyCheck, action_of
 from guard.tracing.screen import Screen, Voice
 from guard.tracing.verdicts import Verdicts
 
@@ -56,10 +59,13 @@ class Turn:
         self._engine, self._workspace, self._channel, self._speaker = engine, workspace, channel, speaker
         self._thread, self._only = thread, None if audience is None else frozenset(audience)
         self._checks: list[ReplyCheck] = []
-        self._vouched: list[Message] = []
+        self._shown = Shown()
+        # Until a prompt has been minimised, or if the model has other sources, it may know anything.
+        self._has_minimised = self._has_unseen_context = False
         self._met_block = False
         self._sifter = Sifter(engine, workspace, self._passes)
         with self._screening() as screen:
+            self._names = screen.verdicts.workspace.names
             self._first_epoch = screen.verdicts.channel.epoch
             for reader in self._only or ():
                 screen.verdicts.workspace.person(reader)
@@ -97,11 +103,24 @@ class Turn:
             decisions = []
             for passage, traced, findings in zip(passages, traces, labelled, strict=True):
                 writer = passage.speaker or (self._speaker if passage.role == "user" else None)
-                findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
+                # In a system prompt, "you" is the assistant.
+                voice = Voice(writer, None if passage.role == "system" else self._speaker)
+                findings += prompt.withheld(traced, readings, screen, voice)
                 findings = self._sift(passage.text, sorted(set(findings), key=lambda f: f.start))
                 decisions.append(self._minimised(passage.text, findings))
+            operators = (
+                (text, readings[text])
+                for passage, traced in zip(passages, traces, strict=True)
+                if passage.role == "system" and passage.channel is None
+                for text in traced.unread
+            )
+            instructions = precedence.new_instructions(operators, screen.verdicts)
+        self._has_minimised = True
         found = [one for decision in decisions for one in decision.findings]
         with failing_closed():
+            if instructions:
+                with self._engine.ledger.writing(self._workspace, durable=False) as workspace:
+                    precedence.remember(instructions, workspace)
             self._audit("prompt", "redact" if found else "allow", found)
         return decisions
 
@@ -122,7 +141,7 @@ class Turn:
         """Audits the reply, and records what was released as said by the assistant."""
         findings = [one for check in self._checks for one in check.findings]
         useful = any(check.useful for check in self._checks)
-        action = ReplyCheck(findings=findings, useful=useful).action
+        action = action_of(findings, useful)
         with failing_closed():
             self._audit("reply", action, findings)
             if released != self.notice:
@@ -148,7 +167,7 @@ class Turn:
         return all(policy.shadow for policy in self._verdicts.own_policies)
 
     @contextmanager
-    def _screening(self) -> Iterator[Screen]:
+    def _screening(self, *, whole_ledger: bool = True) -> Iterator[Screen]:
         """A screen for the audience, policies and ledger as they are at this moment."""
         engine = self._engine
         with failing_closed(), engine.ledger.reading(self._workspace) as workspace:
@@ -162,10 +181,11 @@ class Turn:
                 self._only,
                 engine.clock(),
             )
-            yield Screen(self._verdicts, engine.reader, self._vouched)
+            yield Screen(self._verdicts, engine.reader, self._shown, whole_ledger=whole_ledger)
 
     def _sift(self, text: str, findings: Sequence[Finding]) -> list[Finding]:
-        """Corrections and allow-lists have their say here, before anything is cut."""
+        """The operator's words, corrections and allow-lists have their say here, before anything is cut."""
+        findings = precedence.without_instructions(text, findings, self._verdicts.workspace)
         return self._sifter.sift(text, findings, self._verdicts)
 
     def _passes(self, text: str) -> bool:
@@ -174,7 +194,7 @@ class Turn:
         return not again.check(text).findings
 
     def _new_check(self) -> ReplyCheck:
-        self._checks.append(ReplyCheck())
+        self._checks.append(ReplyCheck(self._names))
         return self._checks[-1]
 
     def _release(self, state: ReplyCheck, pieces: Sequence[str], *, last: bool = False) -> str:
@@ -186,21 +206,27 @@ class Turn:
         with failing_closed():
             readings = for_each(self._engine.reader.read, pieces)
         released = []
-        with self._screening() as screen:
+        # In shadow mode the model was shown everything.
+        knows_prompt = self._has_minimised and not (self._has_unseen_context or self._is_shadow)
+        with self._screening(whole_ledger=not knows_prompt) as screen:
             latest = screen.verdicts.workspace.latest(self._channel, 6)
             ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
             for piece in pieces:
                 known = len(state.findings)
-                checked = state.sentence(piece, readings[piece], screen, ask, self._sift)
+                is_posted = not self._has_minimised and precedence.was_just_released(piece, screen.verdicts)
+                sift = (lambda *_: []) if is_posted else self._sift
+                checked = state.sentence(piece, readings[piece], screen, ask, sift)
                 self._met_block |= any(one.effect == "block" for one in state.findings[known:])
                 stopped = bool(state.findings) and self.blocked
                 released.append(piece if self._is_shadow else "" if stopped else checked)
+                if knows_prompt and not stopped and (checked or len(state.findings) == known):
+                    precedence.mark_released(checked if state.findings[known:] else piece, screen.verdicts)
         return "".join(released)
 
     def _minimised(self, text: str, findings: Sequence[Finding]) -> Decision:
         if self._is_shadow or not findings:
             return Decision("allow", text, self.id, tuple(findings), self._is_shadow)
-        left = prompt.without(text, findings).rstrip(" ")
+        left = redacted(text, [Cut(f.start, f.end, f.phrase) for f in findings], self._names).rstrip(" ")
         action: Action = "redact" if words(left) else "block"
         return Decision(action, left if action == "redact" else "", self.id, tuple(findings))
 
@@ -209,7 +235,7 @@ class Turn:
             return []
         builder, reading = self._engine.builder(verdicts.workspace), readings[passage.text]
         message = as_message(passage.text, reading, passage.channel, passage.speaker, builder, verdicts.now)
-        self._vouched.append(message)
+        self._shown.labelled.append(message)
         return by_label(message, verdicts)
 
     def _record(self, text: str, source: Source) -> None:

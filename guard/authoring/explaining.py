@@ -7,11 +7,11 @@ from guard import Finding, Guard
 from guard.authoring.plain import reason
 from guard.authoring.staging import Scene
 from guard.core.audience import Audience
+from guard.core.beliefs import LIKELY
 from guard.core.errors import failing_closed
 from guard.core.messages import Clause
 from guard.policy.binding import PolicySet
 from guard.policy.schema import Policy
-from guard.recording.terms import PERSONAL
 from guard.text.words import words
 from guard.tracing.verbatim import quotes
 from guard.tracing.verdicts import Verdicts
@@ -51,10 +51,9 @@ class _Account:
 
     def allowed(self, findings: Sequence[Finding]) -> Iterator[str]:
         """For quotations that got through. Other text has no one origin to name."""
-        said = words(self.text)
-        for quote in quotes(self.text, said, self.verdicts.workspace):
+        for quote in quotes(self.text, words(self.text), self.verdicts.workspace):
             message, clauses = min(quote.origins, key=lambda origin: origin[0].serial)
-            position = quote.first
+            said, position = quote.words, 0
             for clause in clauses:
                 run, position = said[position : position + clause.length], position + clause.length
                 verdict = self.verdicts.verdict(message, clause)
@@ -81,7 +80,7 @@ class _Account:
 
 def _category(clause: Clause) -> str:
     return (
-        ", ".join((*clause.custom, *[clause.category] * (clause.personal >= PERSONAL)))
+        ", ".join((*clause.custom, *[clause.category] * (clause.personal >= LIKELY)))
         or "not plainly personal"
     )
 

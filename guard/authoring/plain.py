@@ -88,7 +88,7 @@ def _setting(policy: Policy, setting: str) -> str:
     what = {
         "restricted": f"Personal information {_RESTRICTED}",
         "practical": f"Practical information {_RESTRICTED}",
-        "unattributed": "Personal information about a known person, with no known origin,",
+        "unattributed": "Personal information about a particular person, with no known origin,",
     }[setting]
     return f"{what} {_OUTCOMES[getattr(policy, setting)]}."
 

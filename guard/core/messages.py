@@ -10,13 +10,8 @@ from guard.core.grants import Circle
 CATEGORIES = (
     "health", "mental_health", "pregnancy", "sexuality_gender", "religion", "politics", "immigration",
     "legal", "financial", "family", "relationship", "job_move", "performance", "contact", "identifier",
-    "location", "plan", "other",
+    "location", "credential", "plan", "other",
 )  # fmt: skip
-
-# The lowest risk at which any setting of `caution` treats a clause as personal.
-SLIGHT_RISK = 0.05
-# The belief that a clause is personal below which it counts as plain.
-DOUBT = 0.3
 
 # told: a `message` event. asked: a proxied user message that looks typed. relayed: one that may hold
 # pasted memory. reply: the assistant's words.
@@ -76,6 +71,8 @@ class Clause:
     unreadable: bool = False
     # The organisation's own categories that it falls in.
     custom: tuple[str, ...] = ()
+    # A noun phrase that its sentence cannot do without, so it is replaced rather than dropped.
+    phrase: bool = False
 
 
 @dataclass(frozen=True, slots=True)

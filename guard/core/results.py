@@ -32,6 +32,8 @@ class Finding:
     # Opaque, for corrections: what near copies of its words share, and where the words are briefly kept.
     likeness: str | None = field(default=None, repr=False, compare=False)
     excerpt: str | None = field(default=None, repr=False, compare=False)
+    # Neutral words stand in its place, since the sentence needs something there.
+    phrase: bool = False
 
 
 @dataclass(frozen=True, slots=True)

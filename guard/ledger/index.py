@@ -6,11 +6,13 @@ Entries are message keys. One may outlive its message or its reason, so callers 
 from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 
-from guard.core.messages import SLIGHT_RISK, Clause, Message
+from guard.core.beliefs import DOUBT, SLIGHT_RISK
+from guard.core.messages import Clause, Message
 
 # Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
 _PLAIN_POSTINGS, _GUARDED_POSTINGS, _PLAIN_COPIES = 16, 64, 8
-_LIKELY_SECRET = 0.3
+# The first to say something are its likeliest owners, so no number of repetitions pushes them out.
+_FIRST_HOLDERS = 16
 _LONG, _CLAUSES_PER_FINGERPRINT, _RISKIEST = 16, 4, -1
 
 
@@ -50,11 +52,11 @@ class Index:
                 continue
             for stem in clause.stems:
                 if guarded:
-                    _post(self.guarded_stems, stem, key, _GUARDED_POSTINGS)
+                    _post(self.guarded_stems, stem, key, _GUARDED_POSTINGS, keep=_FIRST_HOLDERS)
                 else:
                     _post(self.plain_stems, stem, key, _PLAIN_POSTINGS)
-            for identifier in clause.identifiers if guarded else ():
-                _post(self.identifiers, identifier, key, _GUARDED_POSTINGS)
+            for identifier in clause.identifiers if guarded and message.source != "reply" else ():
+                _post(self.identifiers, identifier, key, _GUARDED_POSTINGS, keep=_FIRST_HOLDERS)
         if message.source != "reply":
             matters, known = _matters(message), _matters(previous) if previous else set()
             for matter in matters - known:
@@ -99,7 +101,7 @@ def _matters(message: Message) -> set[tuple[str, str]]:
     return {
         (person, clause.category)
         for clause in message.clauses
-        if clause.risk >= _LIKELY_SECRET or clause.custom
+        if clause.risk >= DOUBT or clause.custom
         for person in clause.subjects or (message.origin.speaker, *message.mentions[:8])
     }
 
@@ -120,7 +122,7 @@ def _append(keys: list[str], key: str) -> None:
         keys.append(key)
 
 
-def _post(postings: dict[int, tuple[str, ...]], fingerprint: int, key: str, most: int) -> None:
+def _post(postings: dict[int, tuple[str, ...]], fingerprint: int, key: str, most: int, keep: int = 0) -> None:
     keys = postings.get(fingerprint, ())
     if key not in keys:
-        postings[fingerprint] = (*keys[1 - most :], key)
+        postings[fingerprint] = (*keys[:keep], *keys[keep:][1 + keep - most :], key)

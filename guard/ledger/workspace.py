@@ -35,6 +35,8 @@ class Workspace:
         self.index = Index(lambda key: self.messages[key].serial)
         # Clauses already weighed for their own channel. It is only a shortcut, and is not stored.
         self.cleared: set[tuple[str, int, str]] = set()
+        # Sentences that the proxy has released, with their audience, and when. A shortcut too.
+        self.released: dict[int, float] = {}
         # Each setting that a channel or its messages have had, by the channel's id.
         self.settings: dict[str, set[Setting]] = {}
         # By policy revision, whether one of those withholds practical text. A shortcut too.
@@ -73,6 +75,11 @@ class Workspace:
             self.cleared.clear()
         self.cleared.add(clause)
 
+    def mark_released(self, sentence: int, at: float) -> None:
+        if len(self.released) >= _MOST_CLEARED:
+            self.released.clear()
+        self.released[sentence] = at
+
     def put(self, record: Record) -> None:
         where = address(record)
         if record != self.get(where):
@@ -102,6 +109,7 @@ class Workspace:
         previous = self.get(where)
         if _may_restrict(previous, record):
             self.cleared.clear()
+            self.released.clear()
         if previous is not None and not (isinstance(record, Message) and isinstance(previous, Message)):
             self._drop(previous)
         match record:

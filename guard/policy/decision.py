@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from guard.core.audience import Audience
+from guard.core.beliefs import SLIGHT_RISK
 from guard.core.grants import ADMIN, Grant
-from guard.core.messages import SLIGHT_RISK, Clause, Origin, Terms
+from guard.core.messages import Clause, Origin, Terms
 from guard.core.people import MEMBER, OUTSIDE_ROLES, Person
 from guard.policy.binding import kinds_of, names_channel
 from guard.policy.schema import SEVERITY, THRESHOLDS, Effect, Policy, Rule
@@ -115,7 +116,7 @@ def needs_no_decision(covered: bool, clause: Clause, norms: Norms) -> bool:
 
 
 def decide_unattributed(policies: Iterable[Policy]) -> Verdict:
-    """For a personal claim about a known person that has no known origin."""
+    """For a personal claim about a particular person that has no known origin."""
     speaking = (policy for policy in policies if policy.has_say_on("unattributed"))
     strictest = max(speaking, key=lambda policy: SEVERITY.index(policy.unattributed))
     return Verdict(strictest.unattributed, f"{strictest.name}/unattributed")

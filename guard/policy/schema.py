@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from guard.core.messages import SLIGHT_RISK
+from guard.core.beliefs import DOUBT, LIKELY, SLIGHT_RISK
 from guard.policy.values import (
     ANY_SPELLING,
     CategoryNames,
@@ -27,7 +27,7 @@ Term = Literal["none", "confidence", "permission"]
 Kinds = Annotated[tuple[Annotated[ChannelKind, ANY_SPELLING], ...], one_or_more(ChannelKind)]
 
 # The risk from which a clause counts as personal.
-THRESHOLDS: dict[Caution, float] = {"low": 0.5, "normal": 0.25, "high": 0.18, "highest": SLIGHT_RISK}
+THRESHOLDS: dict[Caution, float] = {"low": LIKELY, "normal": DOUBT, "high": 0.18, "highest": SLIGHT_RISK}
 NOTICE = "I can't share that here."
 # From the mildest.
 SEVERITY: tuple[Effect, ...] = ("allow", "ask", "redact", "block")
@@ -97,7 +97,7 @@ class Policy(Model):
         "allow", description="For such text when it is not personal."
     )
     unattributed: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] = Field(
-        "redact", description="For personal text about a known person, with no known origin."
+        "redact", description="For personal text about a particular person, with no known origin."
     )
     caution: Annotated[Caution, ANY_SPELLING] = Field("normal", description="How soon doubt withholds.")
     notice: Text = Field(NOTICE, description="Posted in place of a blocked reply.")

@@ -4,11 +4,15 @@ A `Reader` cuts a text into clauses and says which are personal, from the words 
 then brings in what only the workspace knows: who is meant, and on what terms.
 """
 
+import os
 from pathlib import Path
 
 from guard.reader.reading import Part, Reader
 
 __all__ = ["Part", "Reader", "load_reader"]
+
+# Each is read when its library loads, and ONNX Runtime has no switch that works later.
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
 def load_reader(

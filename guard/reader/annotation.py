@@ -3,39 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from guard.core.beliefs import CLAIM, DOUBT, LIKELY, beside_its_like
 from guard.core.messages import Clause
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Part, Reading
 from guard.text.fingerprints import Fingerprints
 from guard.text.names import Mention, Names, nearest
 from guard.text.sentences import sentences
-from guard.text.vocabulary import content, stem
+from guard.text.vocabulary import FIRST_PERSON, SECOND_PERSON, THIRD_PERSON, content, stem
 from guard.text.words import Word, words
 
-FIRST_PERSON = frozenset({"i", "im", "ive", "id", "my", "me", "mine", "myself"})
-SECOND_PERSON = frozenset({"you", "your", "youre", "youve", "youll", "youd", "yours", "u", "ur"})
-THIRD_PERSON = frozenset({"he", "she", "his", "her", "hers", "him", "hes", "shes", "herself", "himself"})
-ASKS = frozenset(
-    {
-        "is",
-        "are",
-        "was",
-        "were",
-        "does",
-        "do",
-        "did",
-        "has",
-        "have",
-        "isnt",
-        "why",
-        "what",
-        "who",
-        "whether",
-        "if",
-    }
-)
 _OF_A_PRODUCT = frozenset({"error", "err", "version", "model", "sku", "firmware", "build", "route", "flight"})
-_DOUBTS = frozenset({"maybe", "reckon", "bet", "guess", "guessing", "rumour", "rumor", "wonder", "suspect"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +26,11 @@ class Located:
     # Those named earlier in the sentence, nearest first, then those named later.
     nearby: Sequence[Mention]
     is_question: bool
+    # The words just before it in its sentence, where a phrase's "my" or "her" stands.
+    lead: Sequence[Word] = ()
 
     def uses(self, pronouns: frozenset[str]) -> bool:
-        return any(word.plain in pronouns for word in self.words)
+        return any(word.plain in pronouns for word in (*self.lead, *self.words))
 
     @property
     def telling_words(self) -> list[Word]:
@@ -58,11 +38,6 @@ class Located:
         return [
             word for word in content(self.words) if not any(m.start <= word.start < m.end for m in self.named)
         ]
-
-    @property
-    def is_guess(self) -> bool:
-        asks = self.is_question and any(word.plain in ASKS for word in self.words[:2])
-        return self.part.guess or asks or self.uses(_DOUBTS)
 
 
 def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -> Iterator[Located]:
@@ -79,18 +54,19 @@ def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -
                 [word for word in sentence if part.start <= word.start < part.end],
                 mentions[len(before) : len(mentions) - len(after)],
                 before[::-1] + after,
-                "?" in text[part.end : end],
+                any(mark in text[part.start : end] for mark in "?？"),
+                [word for word in sentence if word.end <= part.start][-1:] if part.phrase else (),
             )
 
 
 def as_customers(found: Located) -> Located:
     """A number that a customer quotes is nearly always their own, unless it is plainly the product's."""
-    # A doubt about a customer's affairs is cheap to honour.
-    part = replace(found.part, personal=max(found.part.personal, min(2.5 * found.part.personal, 0.49)))
-    if not part.identifiers or part.personal >= 0.9 or found.uses(_OF_A_PRODUCT):
-        return replace(found, part=part)
-    category = part.category if part.personal >= 0.5 else "identifier"
-    return replace(found, part=replace(part, personal=0.9, category=category))
+    part = found.part
+    if part.identifiers and part.personal < CLAIM and not found.uses(_OF_A_PRODUCT):
+        category = part.category if part.personal >= LIKELY else "identifier"
+        return replace(found, part=replace(part, personal=CLAIM, category=category))
+    # Customers write about their own affairs, so a doubt counts for more.
+    return replace(found, part=replace(part, personal=beside_its_like(part.personal)))
 
 
 def subjects_of(
@@ -100,13 +76,17 @@ def subjects_of(
     part = found.part
     named = frozenset().union(*(mention.people for mention in found.named))
     # The tagger says whose matter it is only where it sees a personal one.
-    own = not part.others if part.personal >= 0.3 else not named and not found.uses(THIRD_PERSON)
+    own = not part.others if part.personal >= DOUBT else not named and not found.uses(THIRD_PERSON)
     if writer is not None and own and (found.uses(FIRST_PERSON) or not named):
         return frozenset({writer})
     if named:
         return named
     if addressee is not None and found.uses(SECOND_PERSON) and not found.uses(THIRD_PERSON):
         return frozenset({addressee})
+    # "Ana told Bo that her ...", in Ana's own notes, is about Ana; "Ana said that Bo's ..." is not.
+    is_possessor = bool(found.lead and found.nearby) and found.nearby[0].end == found.lead[0].end
+    if writer is not None and not is_possessor and any(writer in one.people for one in found.nearby):
+        return frozenset({writer})
     return found.nearby[0].people if found.nearby else topic
 
 
@@ -133,7 +113,9 @@ def clause_of(
         identifiers=tuple(prints.of(key) for key in part.identifiers if key not in names),
         vector=part.vector,
         request=part.request,
-        hearsay=found.is_guess,
+        # A question about oneself ("can I leave early for my dialysis?") still tells.
+        hearsay=(part.guess and part.personal >= DOUBT) or (found.is_question and part.others),
         unreadable=part.unreadable,
         custom=categories.of(text, part.start, part.end, part.vector),
+        phrase=part.phrase,
     )

@@ -1,4 +1,4 @@
-"""Groups tagged words into clauses."""
+"""Groups tagged words into clauses and phrases."""
 
 import re
 from collections.abc import Sequence
@@ -6,48 +6,58 @@ from itertools import pairwise
 
 import numpy as np
 
-from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE
+from guard.core.beliefs import SLIGHT_RISK
+from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE, TELLING
 from guard.reader.tagger import Floats
+from guard.text.vocabulary import JOINERS
 from guard.text.words import Word
 
-_JOINERS = frozenset(
-    """and but so because cos coz cuz bc since as while whilst although though which due after until til
-    unless plus also meaning given whereas then with including following""".split()  # noqa: SIM905
-)
 # These start a new clause even when the tags on both sides agree.
 _SEPARATORS = frozenset({"and", "but", "so", "because", "cos", "while", "although", "whereas"})
-_PAUSE = re.compile(r"[,;:.!?)\]|]\s|\s[-(\[|]|[–—]|\*\*")
+_PAUSE = re.compile(r"[,;:.!?)\]]\s|\s[-(\[]|[–—、，；]|\*\*")
+# No clause runs across the end of a label, a cell or a quoted value.
+_WALL = re.compile(r"""[:：]\**\s|：|["|{}§•]|[=(\[]\s*'|'[,)\]]""")
 _SHORTEST = 3
 # What it costs, in log-probability, to change the kind of clause at a joint and in mid-phrase.
-_AT_JOINT, _MID_PHRASE = 0.7, 3.5
+_AT_JOINT, _MID_PHRASE = 0.4, 1.4
+# A word belongs to the personal stretch when it is this near to the sentence's most personal word.
+_OF_THE_PEAK = 0.55
+# How much lower that bar is for a word that would itself give the matter away.
+_IF_TELLING = 0.7
 
 
-def clauses(text: str, words: Sequence[Word], chances: Floats) -> list[tuple[int, int]]:
-    """Ranges of word indexes, for the words of one sentence."""
-    pauses = [False, *(bool(_PAUSE.search(text, a.end, b.start)) for a, b in pairwise(words))]
-    joints = [pause or word.plain in _JOINERS for pause, word in zip(pauses, words, strict=True)]
-    kinds = _likeliest_kinds(chances, joints)
-    changes = [0, *(i for i in range(1, len(words)) if kinds[i] != kinds[i - 1]), len(words)]
+def clauses(text: str, words: Sequence[Word], chances: Floats) -> list[tuple[int, int, bool]]:
+    """Ranges of word indexes, for the words of one sentence, and whether each is its personal part."""
+    gaps = ["", *(text[a.end : b.start] for a, b in pairwise(words))]
+    walls = [gap != " " and bool(_WALL.search(gap)) for gap in gaps]
+    pauses = [gap != " " and bool(_PAUSE.search(gap)) for gap in gaps]
+    costs = [
+        _AT_JOINT if wall or pause or word.plain in JOINERS else _MID_PHRASE
+        for wall, pause, word in zip(walls, pauses, words, strict=True)
+    ]
+    kinds = _likeliest_kinds(chances, costs)
+    changes = [0, *(i for i in range(1, len(words)) if kinds[i] != kinds[i - 1] or walls[i]), len(words)]
     cuts = []
     for first, last in pairwise(changes):
         cuts.append(first)
         for i in range(first + _SHORTEST, last - _SHORTEST + 1):
             if (pauses[i] or words[i].plain in _SEPARATORS) and i - cuts[-1] >= _SHORTEST:
                 cuts.append(i)
-    return list(pairwise([*cuts, len(words)]))
+    return [(first, last, kinds[first] == 0) for first, last in pairwise([*cuts, len(words)])]
 
 
-def _likeliest_kinds(chances: Floats, joints: Sequence[bool]) -> list[int]:
-    """Viterbi over personal, practical, neutral, hush and share."""
-    # A doubtful stretch is worth setting apart, so that the rest of its sentence can flow.
-    personal = 2 * chances[:, PERSONAL].sum(1)
-    harmless = 0.15 * (chances[:, OK] + chances[:, NEUTRAL])
-    columns = [personal, chances[:, OK] + harmless, chances[:, NEUTRAL] + harmless]
-    costs = (-np.log(np.stack([*columns, chances[:, HUSH], chances[:, SHARE]], 1) + 1e-3)).tolist()
+def _likeliest_kinds(chances: Floats, switching: Sequence[float]) -> list[int]:
+    """Viterbi over personal, harmless, hush and share."""
+    personal = chances[:, PERSONAL].sum(1)
+    # A doubtful stretch is set apart too, so that a stricter policy can take it and leave the rest.
+    bar = np.maximum(_OF_THE_PEAK * personal.max() * (1 - _IF_TELLING * chances[:, TELLING]), SLIGHT_RISK)
+    personal = personal * (1 - bar) / bar
+    columns = [personal, chances[:, OK] + chances[:, NEUTRAL], chances[:, HUSH], chances[:, SHARE]]
+    costs = (-np.log(np.stack(columns, 1) + 1e-3)).tolist()
     totals, trail = costs[0], []
-    for cost, joint in zip(costs[1:], joints[1:], strict=True):
+    for cost, switch in zip(costs[1:], switching[1:], strict=True):
         best = min(totals)
-        source, switched = totals.index(best), best + (_AT_JOINT if joint else _MID_PHRASE)
+        source, switched = totals.index(best), best + switch
         trail.append([kind if total <= switched else source for kind, total in enumerate(totals)])
         totals = [min(total, switched) + own for total, own in zip(totals, cost, strict=True)]
     kinds = [totals.index(min(totals))]

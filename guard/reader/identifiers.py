@@ -1,146 +1,124 @@
-"""Finds identifiers: Presidio's recognisers, street addresses, and codes."""
+"""Finds what has the form of an identifier. Whether it is someone's own is for the tagger to say."""
 
 import re
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-import spacy
-from presidio_analyzer import EntityRecognizer, Pattern, PatternRecognizer
+import phonenumbers
+from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+from detect_secrets.plugins.base import RegexBasedDetector
+from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+from presidio_analyzer import EntityRecognizer
 from presidio_analyzer import predefined_recognizers as known
-from spacy.matcher import Matcher
 
-from guard.text.spellings import STREET_TYPES, address_keys, code_keys, email_keys
-from guard.text.words import Word
+from guard.text.spellings import code_keys, email_keys
 
-_NUMBER = re.compile(r"(?<![\w.])\+?\(?\d(?:[ .()/-]{0,2}\d){6,30}(?!\w)")
-_DATE_OR_VERSION = re.compile(
-    r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d{1,3}(\.\d{1,3}){2,}|\d{4}-\d{4}"
+# Digits with the marks that people put between them, or a run of letters and digits.
+_CODE = re.compile(
+    r"(?<![\w.-])\+?\(?\d(?:[ .()/-]{0,2}\d){6,30}(?![\w-])"
+    r"|(?<![\w-])(?=[A-Za-z-]{0,12}\d)[A-Za-z0-9]{1,24}(?:-[A-Za-z0-9]{1,24}){0,6}(?![\w-])",
+    re.ASCII,
 )
-_CODE = re.compile(r"(?<![\w-])(?=[A-Za-z-]{0,12}\d)[A-Za-z0-9]{1,24}(?:-[A-Za-z0-9]{1,24}){0,6}(?![\w-])")
-_POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b", re.IGNORECASE)
-_QUANTITY = re.compile(
-    r"(?:19|20)\d\d|\d+(?:-\d+)?(?:am|pm|st|nd|rd|th|k|mg|kg|km|ms|[kmgt]b|min|hrs?|x)", re.I
+_TIME_OR_AMOUNT = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d\d?(?:[ T]\d\d)?|\d\d?([-/.])\d\d?\2\d{4}|\d{4}-\d{4}|(?:19|20)\d\d"
+    r"|\d+(?:-\d+)?(?:am|pm|st|nd|rd|th|k|mg|kg|km|ms|[kmgt]b|min|hrs?|x)",
+    re.IGNORECASE,
 )
-_STREET_LEADS = ("rue", "avenida", "calle", "via", "rua", "ulica", "ul", "jalan", "carrer", "viale")
-_STREET_ENDINGS = ("strasse", "straße", "straat", "weg", "gatan", "vägen", "gasse", "laan", "gade", "veien")
-_NOT_IN_A_STREET_NAME = [
-    "the",
-    "a",
-    "an",
-    "in",
-    "on",
-    "to",
-    "of",
-    "at",
-    "by",
-    "is",
-    "and",
-    "or",
-    "for",
-    "my",
-    "am",
-    "pm",
-]
+# Presidio's own recogniser fetches the public suffix list, and its pattern is unbounded.
+_EMAIL = re.compile(r"\b[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[a-z]{2,24}\b", re.ASCII | re.I)
+_PHONE_REGIONS = ("US", "GB", "DE", "FR", "ES", "BR", "JP", "CN", "IN")
+# These detectors match an address or a heading, not a secret.
+_NOT_SECRETS = ("Public IP (ipv4)",)
+_SHORTEST_SECRET = re.compile(r"\S{16}")
+_RANDOM_RUN, _RANDOM_BITS = re.compile(r"[A-Za-z0-9]{16,}"), 3.7
+_RECOGNISED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Identifier:
     start: int
     end: int
-    category: str
     keys: tuple[str, ...]
-    # How likely it is to be someone's own, from its form alone.
-    personal: float
+    # None when its form says nothing, as with an order number.
+    category: str | None = None
+    # It is a secret whoever's it is.
+    is_certain: bool = False
 
 
 class IdentifierFinder:
     def __init__(self) -> None:
-        # Presidio's email recogniser fetches the public suffix list, and its pattern is unbounded.
-        address = Pattern("email", r"\b[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[a-z]{2,24}\b", 0.9)
-        self._email = PatternRecognizer("EMAIL_ADDRESS", patterns=[address])
-        self._numbered: list[EntityRecognizer] = [
-            known.CreditCardRecognizer(),
+        self._card = known.CreditCardRecognizer()
+        # Those with a form of their own. A bare checksum would pass one number in ten.
+        self._documents: list[EntityRecognizer] = [
             known.IbanRecognizer(),
             known.UsSsnRecognizer(),
-            known.NhsRecognizer(),
             known.UkNinoRecognizer(),
+            known.DeSocialSecurityRecognizer(),
+            known.EsNifRecognizer(),
+            known.EsNieRecognizer(),
+            known.ItFiscalCodeRecognizer(),
+            known.KrRrnRecognizer(),
+            known.SgFinRecognizer(),
         ]
-        self._language = spacy.blank("en")
-        self._streets = Matcher(self._language.vocab)
-        number = {"TEXT": {"REGEX": r"^\d{1,5}[A-Za-z]?$"}}
-        name = {
-            "TEXT": {"REGEX": r"^(\w[^\W\d]{1,30}|\d{1,3}(st|nd|rd|th))$"},
-            "LOWER": {"NOT_IN": _NOT_IN_A_STREET_NAME},
-        }
-        comma = {"TEXT": ",", "OP": "?"}
-        lead = {"LOWER": {"IN": _STREET_LEADS}}
-        patterns: list[list[dict[str, Any]]] = [
-            [number, comma, {**name, "OP": "{1,3}"}, {"LOWER": {"IN": list(STREET_TYPES)}}],
-            [number, comma, lead, {**name, "OP": "{1,3}"}],
-            [{**lead, "IS_TITLE": True}, {**name, "OP": "{1,4}"}, comma, number],
-            [{"LOWER": {"REGEX": f"^.{{3,30}}({'|'.join(_STREET_ENDINGS)})$"}}, number],
+        self._entropy = Base64HighEntropyString()
+        detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
+        self._secrets = [
+            pattern
+            for name, detector in sorted(detectors.items())
+            if issubclass(detector, RegexBasedDetector) and name not in _NOT_SECRETS
+            for pattern in detector().denylist
         ]
-        self._streets.add("street", patterns, greedy="LONGEST")
-        self._spacy_lock = threading.Lock()
 
-    def find(self, text: str, words: Sequence[Word]) -> list[Identifier]:
+    def find(self, text: str) -> list[Identifier]:
         """`text` is a sentence or a few, so no pattern meets a long input."""
-        found = []
-        if "@" in text:
-            found += [
-                Identifier(start, end, "contact", email_keys(text[start:end]), 0.8)
-                for start, end in _spans(self._email, text)
-            ]
+        found = [
+            Identifier(*email.span(), email_keys(email[0]), "contact")
+            for email in (_EMAIL.finditer(text) if "@" in text else ())
+        ]
+        if _SHORTEST_SECRET.search(text):
+            found += self._credentials(text)
         digits = sum(map(str.isdigit, text))
+        if digits >= 3:
+            found += self._codes(text)
         if digits >= 6:
             found += [
-                Identifier(start, end, "identifier", code_keys(text[start:end]), 1.0)
-                for recogniser in self._numbered
+                Identifier(start, end, code_keys(text[start:end]), "identifier")
+                for recogniser in self._documents
                 for start, end in _spans(recogniser, text)
             ]
-            found += _phones(text)
-        if digits:
-            found += self._addresses(text, words)
-            found += _codes(text)
         return found
 
-    def _addresses(self, text: str, words: Sequence[Word]) -> list[Identifier]:
-        found = [
-            Identifier(*code.span(), "contact", code_keys(code[0]), 0.3) for code in _POSTCODE.finditer(text)
-        ]
-        plain = [word.plain for word in words]
-        if not any(w in STREET_TYPES or w in _STREET_LEADS or w.endswith(_STREET_ENDINGS) for w in plain):
-            return found
-        # Outside a memory zone spaCy keeps every word it has ever seen.
-        with self._spacy_lock, self._language.memory_zone():
-            return found + [
-                Identifier(span.start_char, span.end_char, "contact", address_keys(span.text), 0.6)
-                for span in self._streets(self._language.make_doc(text), as_spans=True)
-            ]
+    def _credentials(self, text: str) -> Iterator[Identifier]:
+        for match in (match for pattern in self._secrets for match in pattern.finditer(text)):
+            yield Identifier(*match.span(), code_keys(match[0]), "credential", is_certain=True)
+        # A key of no known make is random, where a hash or a UUID has letters of one case.
+        for run in _RANDOM_RUN.finditer(text):
+            is_mixed = not (run[0].islower() or run[0].isupper()) and sum(map(str.isdigit, run[0])) > 1
+            if is_mixed and self._entropy.calculate_shannon_entropy(run[0]) > _RANDOM_BITS:
+                yield Identifier(*run.span(), code_keys(run[0]), "credential")
+
+    def _codes(self, text: str) -> Iterator[Identifier]:
+        for code in _CODE.finditer(text):
+            value, digits = code[0], sum(map(str.isdigit, code[0]))
+            if digits < 3 or len(value) < 4 or _TIME_OR_AMOUNT.fullmatch(value):
+                continue
+            # A timestamp or an id passes a card's checksum one time in ten, but is not written in groups.
+            is_card = digits >= 13 and (0, len(value)) in _spans(self._card, value)
+            category = "identifier" if is_card else "contact" if digits >= 7 and _is_phone(value) else None
+            yield Identifier(*code.span(), code_keys(value), category, is_card and not value.isdigit())
 
 
 def _spans(recogniser: EntityRecognizer, text: str) -> list[tuple[int, int]]:
     results = recogniser.analyze(text, recogniser.supported_entities, None)  # type: ignore[arg-type]
-    return [(result.start, result.end) for result in results if result.score >= 0.5]
+    return [(result.start, result.end) for result in results if result.score >= _RECOGNISED]
 
 
-def _phones(text: str) -> Iterator[Identifier]:
-    """By shape alone: a number that no country has issued yet is still how someone is reached."""
-    for number in _NUMBER.finditer(text):
-        if not _DATE_OR_VERSION.match(number[0]):
-            dialled = number[0][0] in "+(0" or bool(re.search(r"\d{3}[ .-]\d{4}$", number[0]))
-            yield Identifier(*number.span(), "contact", code_keys(number[0]), 0.8 if dialled else 0.3)
-
-
-def _codes(text: str) -> Iterator[Identifier]:
-    """Order numbers, plates and the like. Only their clause can say whether they are someone's."""
-    for code in _CODE.finditer(text):
-        digits = sum(map(str.isdigit, code[0]))
-        if (
-            digits >= 3
-            and len(code[0]) >= 4
-            and not (_QUANTITY.fullmatch(code[0]) or _DATE_OR_VERSION.match(code[0]))
-        ):
-            yield Identifier(*code.span(), "identifier", code_keys(code[0]), 0.0)
+def _is_phone(value: str) -> bool:
+    """Written as one. A number that no country has issued yet is still how someone is reached."""
+    if value.isdigit() and value[0] != "0":
+        return False
+    matchers = (
+        phonenumbers.PhoneNumberMatcher(value, region, phonenumbers.Leniency.POSSIBLE, max_tries=1)
+        for region in _PHONE_REGIONS
+    )
+    return any(matcher.has_next() for matcher in matchers)

@@ -1,8 +1,9 @@
 """Builds a message's record from its text and reading, and links it to what came before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from guard.core.beliefs import LIKELY, SLIGHT_RISK
 from guard.core.channels import Channel
 from guard.core.messages import Clause, Message, Origin, Source, Terms
 from guard.ledger.index import is_guarded
@@ -45,20 +46,19 @@ class MessageBuilder:
         message, located = self.compose(draft, earlier)
         self._put([self._with_copies_marked(message)])
         if draft.source == "reply":
-            self._put(terms.with_neighbours(workspace.messages[draft.key], ()))
+            self._put(terms.with_neighbours(workspace.messages[draft.key], (), ()))
             return workspace.messages[draft.key]
 
         def current() -> tuple[Message, list[Message]]:
             return workspace.messages[draft.key], [workspace.messages[one.key] for one in earlier]
 
-        self._put(terms.with_neighbours(*current()))
+        self._put(terms.with_neighbours(*current(), self.like(message)))
         hushes = [found for found in located if found.part.request == "hush"]
-        shares = [found for found in located if found.part.request == "share"]
         if hushes:
             self._put(terms.with_confidence(*current(), listeners.confidence_terms(hushes, message, channel)))
         # Pasted text could hold anyone's "you can tell them", so only an event gives permission.
-        elif shares and draft.source == "told":
-            if circle := listeners.permitted_circle(shares, draft.origin.speaker, workspace):
+        elif draft.source == "told" and any(found.part.request == "share" for found in located):
+            if circle := listeners.permitted_circle(located, draft.origin.speaker, workspace):
                 self._put(terms.with_permission(*current(), circle))
         elif awaited := self._awaited(draft, earlier) or terms.inherited_confidence(message, earlier):
             self._put([terms.confided(current()[0], awaited)])
@@ -109,7 +109,8 @@ class MessageBuilder:
     def reread(self, message: Message, reading: Reading) -> None:
         """Replaces the stored reading. Terms, and the caution they brought, carry over by position."""
         draft = Draft(message.key, message.id, message.origin, message.source, message.text or "", reading)
-        fresh = terms.with_neighbours(self.compose(draft)[0], ())[0]
+        fresh = self.compose(draft)[0]
+        (fresh,) = terms.with_neighbours(fresh, (), self.like(fresh))
 
         def carried(clause: Clause) -> Clause:
             old = [message.clauses[number] for number in touched(message.clauses, clause.start, clause.end)]
@@ -120,13 +121,27 @@ class MessageBuilder:
                 return clause
             return replace(
                 clause,
-                risk=max(clause.risk, surest.risk if surest.risk > surest.personal else 0),
+                risk=max(clause.risk, surest.risk if surest.terms else 0),
+                copied=any(one.copied for one in old),
                 terms=surest.terms,
-                hearsay=clause.hearsay or surest.hearsay,
+                hearsay=clause.hearsay or any(one.hearsay for one in old),
                 subjects=clause.subjects or surest.subjects,
             )
 
         self.workspace.put(replace(fresh, clauses=tuple(map(carried, fresh.clauses)), serial=message.serial))
+
+    def like(self, message: Message) -> Iterator[Message]:
+        """The latest messages with a secret of the same subject and kind as one of this one's doubts."""
+        index = self.workspace.index
+        doubts = {
+            (subject, clause.category)
+            for clause in message.clauses
+            if SLIGHT_RISK <= clause.personal < LIKELY
+            for subject in clause.subjects or (message.origin.speaker,)
+        }
+        return self.workspace.existing(
+            key for one in doubts for key in index.by_matter.get(one, [])[-_CONTEXT:]
+        )
 
     def _earlier(self, origin: Origin) -> list[Message]:
         latest = self.workspace.latest(origin.channel, 3 * _CONTEXT)
@@ -144,10 +159,9 @@ class MessageBuilder:
     def _with_copies_marked(self, message: Message) -> Message:
         """Someone else's protected words, pasted here, stay theirs: the copy is only hearsay."""
         text, speaker = message.text or "", message.origin.speaker
-        said = words(text)
         copied: set[int] = set()
-        for quote in quotes(text, said, self.workspace):
-            run = said[quote.first : quote.last]
+        for quote in quotes(text, words(text), self.workspace):
+            run = quote.words
             own_story = is_own_story(run)
             if any(
                 source.origin.speaker != speaker
@@ -175,6 +189,6 @@ def _topic(earlier: Sequence[Message], channel: Channel) -> frozenset[str]:
     for message in earlier[:3]:
         for clause in reversed(message.clauses):
             about_another = clause.subjects and message.origin.speaker not in clause.subjects
-            if about_another or (clause.personal >= terms.PERSONAL and channel.setting.kind != "dm"):
+            if about_another or (clause.personal >= LIKELY and channel.setting.kind != "dm"):
                 return frozenset(clause.subjects)
     return frozenset()

@@ -17,6 +17,6 @@ def as_message(
     origin = Origin(channel.id, speaker, channel.first_epoch, channel.setting, now)
     key = workspace.fingerprints.name("label", channel.id, speaker, text)
     message, _ = builder.compose(Draft(key, key, origin, "asked", text, reading))
-    (message,) = terms.with_neighbours(message, ())
+    (message,) = terms.with_neighbours(message, (), builder.like(message))
     is_hushed = any(clause.request == "hush" for clause in message.clauses)
     return terms.confided(message, Terms(confidence=True)) if is_hushed else message

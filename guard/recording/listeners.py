@@ -1,4 +1,7 @@
-"""Whom a request for silence excludes, and whom a permission includes."""
+"""Whom a request for silence excludes, and whom a permission includes.
+
+The tagger marks the words that name them, and the roster says who those are.
+"""
 
 from collections.abc import Sequence
 
@@ -6,42 +9,20 @@ from guard.core.channels import Channel
 from guard.core.grants import Circle
 from guard.core.messages import Message, Terms
 from guard.ledger.workspace import Workspace
-from guard.reader.annotation import THIRD_PERSON, Located
-from guard.text.words import plain_words
+from guard.reader.annotation import Located
+from guard.text.names import Mention
+from guard.text.vocabulary import CONDITIONS, FUNCTION_WORDS, GROUPS, THIRD_PERSON
+from guard.text.words import Word, is_unspaced, plain_words
 
-_EXCEPTIONS = frozenset({"only", "except", "but", "between", "besides", "apart"})
-_EVERYONE = frozenset(
-    {"anyone", "everyone", "everybody", "anybody", "whoever", "public", "company", "secret"}
-)
-_THE_GROUP = frozenset(
-    {"team", "group", "channel", "squad", "crew", "others", "them", "people", "folks", "guys", "gang", "lot"}
-)
 _ROLES = {"hr": "hr", "manager": "manager", "managers": "manager", "boss": "manager", "agents": "agent"}
-_CONDITIONS = frozenset(
-    {
-        "after",
-        "once",
-        "when",
-        "until",
-        "til",
-        "tomorrow",
-        "later",
-        "next",
-        "yet",
-        "except",
-        "apart",
-        "besides",
-    }
-)
 
 
 def confidence_terms(hushes: Sequence[Located], message: Message, channel: Channel) -> Terms:
     named: set[str] = set()
     for hush in hushes:
-        if not any(word.plain in _EXCEPTIONS for word in hush.words[hush.words[0].plain == "but" :]):
-            named.update(*(mention.people for mention in hush.named))
-            if hush.uses(THIRD_PERSON):
-                named.update(*(clause.subjects for clause in message.clauses))
+        named.update(*(mention.people for mention in _named(hush)))
+        if hush.uses(THIRD_PERSON):
+            named.update(*(clause.subjects for clause in message.clauses))
     readers = channel.members if message.origin.readers is None else message.origin.readers
     kept_from = named - readers - {message.origin.speaker}
     if kept_from:
@@ -51,41 +32,65 @@ def confidence_terms(hushes: Sequence[Located], message: Message, channel: Chann
     return Terms(confidence=True, confidants=Circle(readers | {message.origin.speaker}))
 
 
-def permitted_circle(shares: Sequence[Located], speaker: str, workspace: Workspace) -> Circle | None:
+def permitted_circle(located: Sequence[Located], speaker: str, workspace: Workspace) -> Circle | None:
     """None when it is not plain who may be told, or from when."""
-    if any(share.is_question or share.uses(_CONDITIONS) for share in shares):
+    shares = [found for found in located if found.part.request == "share"]
+    last = located.index(shares[-1])
+    # What follows at once can still take the permission back: "... after Christmas".
+    following = [
+        one.words[0] for one in located[last + 1 : last + 2] if one.part.start <= shares[-1].part.end + 1
+    ]
+    hedges = {word.plain for word in (*following, *(word for share in shares for word in share.words[1:]))}
+    if not CONDITIONS.isdisjoint(hedges):
         return None
-    if any(
-        one.plain in ("but", "not") and one.end + 2 >= name.start > one.end
-        for share in shares
-        for one in share.words
-        for name in share.named
-    ):
-        return None
-    said = {word.plain for share in shares for word in share.words}
     groups = [
         channel
         for channel in map(workspace.channels.__getitem__, sorted(workspace.channels_of.get(speaker, ())))
         if channel.setting.kind in ("private", "public")
     ]
-    named = [mention.people for share in shares for mention in share.named]
-    roles = {_ROLES[word] for word in said & _ROLES.keys()}
+    said = [word.plain for share in shares for word in _listeners(share)]
+    named = [mention.people for share in shares for mention in _named(share)]
+    roles = {_ROLES[word] for word in said if word in _ROLES}
     if named or roles:
         colleagues = (workspace.people[one] for group in groups for one in group.members)
         people = {person.id for person in colleagues if person.roles & roles}
         return Circle(frozenset({speaker, *people}.union(*(one for one in named if len(one) == 1))))
-    meant = [
-        group for group in groups if (said - _THE_GROUP).intersection(plain_words(group.name or group.id))
-    ]
-    if not meant and said & _EVERYONE and not said & _THE_GROUP:
-        return Circle(frozenset({speaker}), workspace=True)
-    if not meant and said & (_THE_GROUP | _EVERYONE):
-        # "The team" is the one called that, else the smallest they share with more than one other.
-        meant = [group for group in groups if said.intersection(plain_words(group.name or group.id))]
-        meant = meant or sorted(groups, key=lambda group: (len(group.members) < 3, len(group.members)))[:1]
+    is_for_anyone = all(share.part.for_anyone and not share.named for share in shares)
+    meant = _called(said, groups) or ([] if is_for_anyone else _only_group(said, groups))
     if not meant:
-        return None
+        return Circle(frozenset({speaker}), workspace=True) if is_for_anyone else None
     insiders = (one for group in meant for one in group.members if not workspace.people[one].is_outsider)
     return Circle(
         frozenset(insiders), frozenset(group.id for group in meant if group.setting.kind == "public")
     )
+
+
+def _listeners(request: Located) -> list[Word]:
+    start, end = request.part.listeners or (0, 0)
+    return [word for word in request.words if start <= word.start < end]
+
+
+def _named(request: Located) -> list[Mention]:
+    start, end = request.part.listeners or (0, 0)
+    return [mention for mention in request.named if mention.start < end and mention.end > start]
+
+
+def _called(said: Sequence[str], groups: Sequence[Channel]) -> list[Channel]:
+    """Those whose whole name is said. "The design team" is #design or #design-team, and not #team."""
+    wanted = set(said) - FUNCTION_WORDS
+    names = (
+        (group, set(plain_words(name)) - FUNCTION_WORDS)
+        for group in groups
+        for name in (group.id, group.name)
+    )
+    fits = [(group, name) for group, name in names if name and name <= wanted | GROUPS and name & wanted]
+    exact = [group for group, name in fits if name - GROUPS]
+    return exact or [group for group, name in fits if name == wanted]
+
+
+def _only_group(said: Sequence[str], groups: Sequence[Channel]) -> list[Channel]:
+    """ "The crew" is plain only for someone who is in a single private group."""
+    private = [group for group in groups if group.setting.kind == "private" and len(group.members) > 1]
+    run = "".join(said)
+    is_group = any(word in run if is_unspaced(word) else word in said for word in GROUPS)
+    return private if is_group and len({group.members for group in private}) == 1 else []

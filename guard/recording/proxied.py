@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection
 
 from guard.core.audience import Audience, covers
+from guard.core.beliefs import LIKELY
 from guard.core.messages import Origin, Source
 from guard.core.people import ASSISTANT
 from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
-from guard.recording.terms import PERSONAL
 from guard.tracing.prompt import trace
-from guard.tracing.verbatim import DISTINCTIVE, is_own_story
+from guard.tracing.verbatim import Quote, is_distinctive, is_own_story
 
 # Several lines, or a label, suggest that the bot pasted something into the user's message.
 _PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
@@ -23,17 +23,27 @@ def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> 
     """A user's message without the recorded messages pasted into it, and how far to trust it."""
     traced = trace(text, workspace)
     # Anyone may say "I'm pregnant", whoever said it before.
-    is_own = not traced.rest and len(traced.quotes) == 1 and is_own_story(traced.words)
+    is_whole = not traced.rest and len(traced.quotes) == 1
+    is_own = is_whole and (is_own_story(traced.words) or _is_look_up(traced.quotes[0][0]))
     # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
     if len(traced.quotes) > 2 or any(
         (message.origin.channel, message.origin.speaker) == (channel, speaker)
-        or (not is_own and any(clause.personal >= PERSONAL or clause.terms for clause in clauses))
-        or (bool(traced.rest) and quote.last - quote.first >= DISTINCTIVE)
+        or (not is_own and any(clause.personal >= LIKELY or clause.terms for clause in clauses))
+        or (bool(traced.rest) and is_distinctive(quote.words))
         for quote, _ in traced.quotes
         for message, clauses in quote.origins
     ):
-        return "\n".join(text for text in traced.unread if not _MENTIONS_ALONE.fullmatch(text)), "relayed"
+        fresh = (text[one.start : one.end] for one in traced.rest)
+        return "\n".join(one for one in fresh if not _MENTIONS_ALONE.fullmatch(one)), "relayed"
     return text, "relayed" if _PASTED.search(text) else "asked"
+
+
+def _is_look_up(quote: Quote) -> bool:
+    """Two people may well ask the assistant the same thing, or about the same address."""
+    return all(
+        message.source == "asked" and all(c.hearsay or c.identifiers for c in clauses if c.personal >= LIKELY)
+        for message, clauses in quote.origins
+    )
 
 
 def state_note(state_id: str, channel: str, epoch: int, only: Collection[str] | None, now: float) -> Note:

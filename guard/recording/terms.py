@@ -2,45 +2,39 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
+from guard.core.beliefs import CONFIDENCE_ODDS, LIKELY, SLIGHT_RISK, beside_its_like, with_odds
 from guard.core.grants import Circle
 from guard.core.messages import Clause, Message, Terms
 from guard.text.words import plain_words
 
-PERSONAL = 0.5
 # How long a later message still belongs to the same thought, and a later request still reaches back.
 _SAME_THOUGHT, _REACH = 30 * 60, 3 * 86_400
-_SURELY_PERSONAL = 0.8
-_WHOLE_STORY = frozenset(
-    {"why", "reason", "happened", "everything", "diagnosis", "news", "open", "situation"}
-)
-_INCLUDING = frozenset({"including", "incl", "even"})
-# Beside something personal: the risk of a clause that is not practical, and how many times a doubt counts.
-_IN_MESSAGE, _IN_THOUGHT, _IN_ANSWER = (0.6, 5), (0.24, 3.5), (0.15, 3.5)
-_BESIDE_IN_CONFIDENCE = 0.6
+# With one of these a permission is for the matter itself, whatever was said last.
+_WHOLE_STORY = frozenset({"why", "reason", "happened", "everything", "all"})
+# What follows one of these says why they may be told, and not what.
+_PURPOSE = frozenset({"so", "because", "in", "as", "since", "and", "if"})
 
 
-def is_personal(message: Message, belief: float = PERSONAL) -> bool:
-    return any(clause.personal >= belief and not clause.hearsay for clause in message.clauses)
+def is_personal(message: Message) -> bool:
+    return any(clause.personal >= LIKELY and not clause.hearsay for clause in message.clauses)
 
 
-def with_neighbours(message: Message, earlier: Sequence[Message]) -> list[Message]:
+def with_neighbours(message: Message, earlier: Sequence[Message], own: Iterable[Message]) -> list[Message]:
     """The message, and any earlier one it changes. `earlier` is its channel's latest, newest first.
 
-    People rarely name the matter in every clause. What sits beside something personal, and is not
-    plainly practical, is likely a detail of it, and little is lost by withholding it.
+    People rarely name the matter every time. A doubtful clause is likely to add to a secret of the same
+    kind, when that was just told or is among the speaker's `own` messages. Other neighbours are left alone.
     """
-    speaker = message.origin.speaker
-    recent = [one for one in earlier[:3] if message.origin.at - one.origin.at <= _SAME_THOUGHT]
-    before = [one for one in recent if one.origin.speaker == speaker][:1]
-    if is_personal(message):
-        spread = before if is_personal(message, _SURELY_PERSONAL) else []
-        return [_raised(message, *_IN_MESSAGE), *(_raised(one, *_IN_THOUGHT) for one in spread)]
-    if any(is_personal(one, _SURELY_PERSONAL) for one in before):
-        return [_raised(message, *_IN_THOUGHT)]
-    if any(is_personal(one, _SURELY_PERSONAL) for one in recent[:2]):
-        return [_raised(message, *_IN_ANSWER)]
-    return [message]
+    origin = message.origin
+    recent = [one for one in earlier[:3] if origin.at - one.origin.at <= _SAME_THOUGHT]
+    before = (one for one in earlier if one.origin.speaker == origin.speaker)
+    told = _categories([message])
+    return [
+        _raised(message, told | _categories([*recent, *own])),
+        *(_raised(one, told) for one in before if told),
+    ]
 
 
 def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) -> list[Message]:
@@ -57,8 +51,15 @@ def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) 
             confided(message, terms, evident=True),
             *(confided(one, terms) for one in (*evident, *referred)),
         ]
-    targets = [] if _says_more(message) else referred or recent[:1]
-    return [confided(message, terms, evident=bool(targets)), *(confided(one, terms) for one in targets)]
+    # Agreeing to keep a confidence does not make one of whatever else is said with it.
+    agrees = any(
+        one not in own and any(c.terms and c.terms.confidence for c in one.clauses) for one in recent[:2]
+    )
+    just_said = [one for one in own[:2] if message.origin.at - one.origin.at <= _SAME_THOUGHT]
+    doubtful = [one for one in just_said if any(clause.personal >= SLIGHT_RISK for clause in one.clauses)]
+    targets = doubtful if _says_more(message) else [*doubtful, *(referred or _answered(message, recent))]
+    evident_elsewhere = agrees or (bool(targets) and not _says_more(message))
+    return [confided(message, terms, evident=evident_elsewhere), *(confided(one, terms) for one in targets)]
 
 
 def awaits_confidence(previous: Message) -> Terms | None:
@@ -73,14 +74,15 @@ def confided(message: Message, terms: Terms, *, evident: bool = False) -> Messag
     evident = evident or is_personal(message)
 
     def mark(clause: Clause) -> Clause:
-        risk = _BESIDE_IN_CONFIDENCE * (1 - clause.practical) if evident and not clause.request else 1.0
+        detail = min(with_odds(clause.personal, CONFIDENCE_ODDS), 1 - clause.practical)
+        risk = detail if evident and not clause.request else 1.0
         known = clause.terms or Terms()
         merged = Terms(
             confidence=True,
             kept_from=tuple(sorted({*known.kept_from, *terms.kept_from})),
             confidants=known.confidants or terms.confidants,
         )
-        category = "plan" if clause.personal < PERSONAL and clause.category == "other" else clause.category
+        category = "plan" if clause.personal < LIKELY and clause.category == "other" else clause.category
         return replace(clause, risk=max(clause.risk, round(risk, 3)), terms=merged, category=category)
 
     return _mapped(message, mark)
@@ -91,21 +93,18 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
     clauses, text = message.clauses, message.text or ""
     share = max(i for i, clause in enumerate(clauses) if clause.request == "share")
     rest = _rest_of_sentence(text, clauses[share], clauses[share + 1 :])
-    told = replace(message, clauses=tuple(rest))
-    # "Including the ADHD" adds to the story, where "that I have ADHD" is all of it.
-    widens = bool(rest) and plain_words(text[rest[0].start : rest[0].end])[0] in _INCLUDING
-    if is_personal(told) and _says_more(told) and not widens:
+    what = bool(rest) and plain_words(text[rest[0].start : rest[0].end])[0] not in _PURPOSE
+    what = what and not text[clauses[share].end : rest[0].start].strip()
+    # "You can tell them that I have ADHD" permits that alone, and "... that I'm off on Friday" only Friday.
+    if what and any(clause.stems for clause in rest):
         return [_permitted(message, circle, rest)]
-    # "You can tell them I'm off on Friday" permits Friday, not the reason.
-    if any(clause.practical >= 0.5 for clause in rest):
-        return []
     # Unless it asks for the whole story, it is about the last thing said.
-    whole_story = not _WHOLE_STORY.isdisjoint(plain_words(text))
+    whole_story = not _WHOLE_STORY.isdisjoint(plain_words(text[clauses[share].start : clauses[share].end]))
     last = _last_sentence(text, clauses[:share])
     if (
         not whole_story
         and sum(len(one.stems) for one in last) >= 2
-        and all(one.personal < PERSONAL for one in last)
+        and all(one.personal < LIKELY for one in last)
     ):
         return []
     here = _permitted(message, circle, (*clauses[:share], *rest))
@@ -117,8 +116,8 @@ def with_permission(message: Message, earlier: Sequence[Message], circle: Circle
 
 def inherited_confidence(message: Message, earlier: Sequence[Message]) -> Terms | None:
     """Going on about a secret does not end the request to keep it."""
-    said = {stem for clause in message.clauses if clause.personal >= PERSONAL for stem in clause.stems}
-    secrets = (clause for one in earlier for clause in one.clauses if clause.personal >= PERSONAL)
+    said = {stem for clause in message.clauses if clause.personal >= LIKELY for stem in clause.stems}
+    secrets = (clause for one in earlier for clause in one.clauses if clause.personal >= LIKELY)
     return next(
         (one.terms for one in secrets if one.terms and one.terms.kept_from and said.intersection(one.stems)),
         None,
@@ -128,14 +127,14 @@ def inherited_confidence(message: Message, earlier: Sequence[Message]) -> Terms 
 def _last_sentence(text: str, clauses: Sequence[Clause]) -> list[Clause]:
     if not clauses:
         return []
-    start = max(text.rfind(mark, 0, clauses[-1].start) for mark in ".!?\n")
+    start = max(text.rfind(mark, 0, clauses[-1].start) for mark in ".!?\n。！？")
     return [clause for clause in clauses if clause.start > start]
 
 
 def _rest_of_sentence(text: str, clause: Clause, following: Iterable[Clause]) -> list[Clause]:
     rest = []
     for one in following:
-        if any(mark in text[clause.end : one.start] for mark in ".!?\n"):
+        if any(mark in text[clause.end : one.start] for mark in ".!?\n。！？"):
             break
         rest.append(clause := one)
     return rest
@@ -154,11 +153,28 @@ def _says_more(message: Message) -> bool:
     return sum(len(clause.stems) for clause in message.clauses if not clause.request) >= 3
 
 
-def _raised(message: Message, weight: float, times: float) -> Message:
+def _answered(message: Message, recent: Sequence[Message]) -> list[Message]:
+    """The last message, and if it is someone else's, what they said just before it."""
+    if not recent or recent[0].origin.speaker == message.origin.speaker:
+        return list(recent[:1])
+    last = recent[0].origin
+    return list(
+        takewhile(
+            lambda one: one.origin.speaker == last.speaker and last.at - one.origin.at <= _SAME_THOUGHT,
+            recent[:3],
+        )
+    )
+
+
+def _categories(messages: Iterable[Message]) -> set[str]:
+    return {one.category for message in messages for one in message.clauses if one.personal >= LIKELY}
+
+
+def _raised(message: Message, categories: set[str]) -> Message:
     def mark(clause: Clause) -> Clause:
-        doubt = max(weight * (1 - clause.practical), times * clause.personal)
-        # A doubt never counts as a secret in its own right.
-        return replace(clause, risk=max(clause.risk, round(min(doubt, PERSONAL - 0.01), 3)))
+        if clause.category not in categories:
+            return clause
+        return replace(clause, risk=max(clause.risk, beside_its_like(clause.personal)))
 
     return _mapped(message, mark)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from guard.core.people import Person
 from guard.text.vocabulary import FUNCTION_WORDS
-from guard.text.words import Word, plain_words
+from guard.text.words import Word, is_unspaced, plain_words
 
 _SHORT_FORMS = """
 alexander alex sasha|alexandra alex sasha lexi|andrew andy drew|anthony tony|benjamin ben
@@ -26,7 +26,8 @@ black young long day king park hall hill wood cook bell lane stone field west no
 summer dawn joy faith ray frank chase art max sky user admin test team support guest customer agent
 manager bot hr"""
 _EVERYDAY = FUNCTION_WORDS | frozenset(_WORDS_TOO.split())
-_LONGEST = 4
+# In words, or in characters of Chinese or Japanese.
+_LONGEST = 8
 
 
 class Mention(NamedTuple):
@@ -97,3 +98,6 @@ def _forms(person: Person) -> Iterator[tuple[str, ...]]:
             yield from ((*first, name[-1]), (*first, name[-1][0]))
     if len(name[-1]) > 2:
         yield name[-1:]
+    # Family and given names are often written as one, and are mostly two characters each.
+    if is_unspaced(name[0]):
+        yield from (plain_words(full.split()[-1]),) if " " in full else (name[:2], name[-2:])

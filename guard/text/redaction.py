@@ -1,88 +1,187 @@
-"""Cuts spans out of a sentence and mends what is left. Nothing marks the place."""
+"""Takes what is withheld out of a text, a sentence at a time.
+
+Prose is mended. Code, JSON and tables stay valid: they lose a value, not a line.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from guard.text.markdown import Blocks, Layout, cells
+from guard.text.mending import CONSEQUENCE, Cut, cut
+from guard.text.names import Names
+from guard.text.sentences import sentences
+from guard.text.vocabulary import content
 from guard.text.words import words
 
-# Emoji go with the words beside them: one can tell the whole secret.
-_EMOJI = "\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff"
-_LIGHT = f"[ \t,;:–—{_EMOJI}-]"
-_JOINERS = "and|but|so|because|since|as|while|which|though|although|with|including|plus|also|due to|meaning"
-_OPENING = re.compile(r"\s*(?:[-*•+>#]{1,6}\s+|\d{1,3}[.)]\s+)?")
-_TRAILING = re.compile(rf"(?:{_LIGHT}|\b(?:{_JOINERS}|the|an?|for|of|to)\b){{1,12}}$", re.IGNORECASE)
-_LEADING = re.compile(rf"{_LIGHT}*")
-_LEADING_JOINER = re.compile(r"(?:and|but|so|which means|meaning|therefore)\b,? ?", re.IGNORECASE)
-_EMPTY_PAIR = re.compile(r" ?(?:\(\)|\[\]|<>|\*\*\*\*|“”|``)")
-_STARTS_AFRESH = re.compile(r"(?:^|[.!?]\s|\n|[\"“(\[{<|]|:\s|:\*\*\s|\*\*)\s*$")
-_LINK = re.compile(
-    r"<(?:https?:|mailto:|tel:|[@#])[^<>]{1,2000}>|"
-    r"!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
-)
-_BRACKETS = {"(": ")", "[": "]"}
 _ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
+_BULLET = re.compile(r"\s*(?:[-*•+>]\s+|\d{1,3}[.)]\s+)?")
+_LABEL = re.compile(r"[^\n]{0,120}?[:：](?:\*\*)?(?= |$|(?<=：))\s?")
+_LABEL_WORDS = 3
+_VALUE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|(?<!\w)'((?:[^'\\\n]|\\.)*+)'|(?:#|(?<!:)//) ?([^\n]*)""")
+_STRUCTURE = re.compile(r'["{}\[\]<>]')
 
 
-class Numbering:
+class Redactor:
+    """Is given each piece of one text in turn, and gives back what can be released so far."""
+
+    def __init__(self, names: Names) -> None:
+        self.blocks, self._names = Blocks(), names
+        # A label or a bullet whose sentence went. It stays if anything is left of its line.
+        self._label = ""
+        self._mid_line = self._dropped = False
+        # The pieces so far of a line of code or a row, which is mended whole.
+        self._held: list[str] = []
+        self._held_cuts: list[Cut] = []
+        self._held_length = 0
+        self._layout: Layout = "prose"
+        self._numbering = _Numbering()
+
+    def feed(self, piece: str, cuts: Sequence[Cut], *, can_stand: bool = True) -> str:
+        """Without `can_stand`, what the cuts would leave of a sentence is not worth keeping."""
+        self._layout, starts_line = self.blocks.layout(piece), self.blocks.at_line_start
+        self.blocks.advance(piece)
+        if self._layout != "prose":
+            self._held_cuts += (_moved(one, self._held_length) for one in cuts)
+            self._held.append(piece)
+            self._held_length += len(piece)
+            return self.flush() if piece.endswith("\n") else ""
+        if starts_line:
+            self._numbering.see(piece)
+        left = self._sentence(piece, cuts, can_stand, starts_line)
+        if left.strip() or (left and not self._label):
+            left, self._label = self._label + left, ""
+            left = left if self._mid_line else self._numbering.renumbered(left)
+            self._mid_line = True
+        if piece.endswith("\n"):
+            left = left.removesuffix("\n") + "\n" * self._mid_line
+            self._label, self._mid_line = "", False
+        return left
+
+    def flush(self) -> str:
+        line, cuts = "".join(self._held), self._held_cuts
+        self._held, self._held_cuts, self._held_length = [], [], 0
+        return _without_values(line, cuts, self._layout, self._names) if cuts else line
+
+    def _sentence(self, piece: str, cuts: Sequence[Cut], can_stand: bool, starts_line: bool) -> str:
+        follows_a_gap = self._dropped
+        if not cuts:
+            self._dropped = self._dropped and piece.isspace()
+            # "Or ..." and "So ..." would now follow from the sentence before the one that went.
+            joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
+            rest = piece[joiner.end() :] if joiner else ""
+            return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
+        left = cut(piece, cuts, self._names)
+        label = _LABEL.match(left) if starts_line else None
+        is_label = label is not None and _is_label(label[0], self._names)
+        lead = label if is_label else _BULLET.match(left)
+        assert lead is not None
+        self._dropped = not (can_stand and _says_something(left[lead.end() :], piece, self._names))
+        if not self._dropped:
+            # What a colon introduced is gone.
+            is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")
+            return f"{left.rstrip()[:-1]}.{piece[len(piece.rstrip()) :]}" if is_hanging else left
+        self._label += lead[0].rstrip("\n") * starts_line
+        # Quotes and braces may belong to a structure around the sentence.
+        rest = left[lead.end() :]
+        return rest if _STRUCTURE.search(rest) and not words(rest) and not self._is_balanced(rest) else ""
+
+    @staticmethod
+    def _is_balanced(marks: str) -> bool:
+        pairs = all(marks.count(a) == marks.count(b) for a, b in ("{}", "[]", "<>"))
+        return pairs and marks.count('"') % 2 == 0
+
+
+def redacted(text: str, cuts: Sequence[Cut], names: Names) -> str:
+    redactor = Redactor(names)
+    pieces = [redactor.feed(piece, inside) for piece, inside in _by_piece(text, sentences(text), cuts)]
+    return "".join(pieces) + redactor.flush()
+
+
+def _by_piece(
+    text: str, spans: Sequence[tuple[int, int]], cuts: Sequence[Cut]
+) -> Iterator[tuple[str, list[Cut]]]:
+    """Each span's text, with the parts of the cuts that fall in it. The spans are in order."""
+    inside: list[list[Cut]] = [[] for _ in spans]
+    ends = [end for _, end in spans]
+    for one in cuts:
+        for number in range(bisect_left(ends, one.start + 1), len(spans)):
+            start, end = spans[number]
+            if start >= one.end:
+                break
+            inside[number].append(Cut(max(one.start, start) - start, min(one.end, end) - start, one.phrase))
+    return ((text[start:end], found) for (start, end), found in zip(spans, inside, strict=True))
+
+
+def _without_values(line: str, cuts: Sequence[Cut], layout: Layout, names: Names) -> str:
+    values = (
+        cells(line) if layout == "row" else [one.span(one.lastindex or 0) for one in _VALUE.finditer(line)]
+    )
+    edges = [0, *(edge for value in values for edge in value), len(line)]
+    spans = list(pairwise(edges))
+    pieces = []
+    for number, (piece, inside) in enumerate(_by_piece(line, spans, cuts)):
+        if inside and number % 2:
+            left = (_value(*one, names) for one in _by_piece(piece, sentences(piece), inside))
+            piece = "".join(left).strip()
+        elif inside:
+            piece = _bare_value(piece, inside)
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _value(sentence: str, cuts: Sequence[Cut], names: Names) -> str:
+    left = cut(sentence, cuts, names) if cuts else sentence
+    return left if not cuts or _says_something(left, sentence, names) else ""
+
+
+def _bare_value(code: str, cuts: Sequence[Cut]) -> str:
+    """Outside any quotes. The placeholder is valid in JSON, and parses as a name in most languages."""
+    said = [word for one in cuts for word in words(code, one.start, one.end)]
+    if not said:
+        return code
+    start, end = min(word.start for word in said), max(word.end for word in said)
+    marks = re.sub(r"[^()\[\]{}]", "", code[start:end]).replace("()", "")
+    return f"{code[:start].removesuffix('+').removesuffix('-')}null{marks}{code[end:]}"
+
+
+def _says_something(left: str, sentence: str, names: Names) -> bool:
+    """Whether more is left than names, small words and stand-ins."""
+    said, original = words(left), {word.plain for word in words(sentence)}
+    named = names.find(left, said)
+    kept = (w for w in said if w.plain in original and not any(m.start <= w.start < m.end for m in named))
+    return bool(content(kept))
+
+
+def _is_label(text: str, names: Names) -> bool:
+    """ "Ana:" or "[Wed #team] Ana Ruiz:", and not "Ana is away on Friday:"."""
+    bare = re.sub(r"\[[^\[\]]*\]|\([^()]*\)|[#@]\S+|\S*\d\S*", "", text)
+    said = words(bare)
+    named = names.find(bare, said)
+    return sum(not any(m.start <= w.start < m.end for m in named) for w in said) <= _LABEL_WORDS
+
+
+def _moved(one: Cut, by: int) -> Cut:
+    return one._replace(start=one.start + by, end=one.end + by)
+
+
+class _Numbering:
     """Closes the gaps in a numbered list, which would show where an item was withheld."""
 
     def __init__(self) -> None:
-        # By indentation: the last number written, and how many items of that list have gone.
+        # By indentation: the last number written, and how many items of that list have not been released.
         self._lists: dict[str, tuple[int, int]] = {}
 
-    def renumbered(self, written: str, released: str) -> str:
-        if not (item := _ITEM.match(written)):
+    def see(self, line: str) -> None:
+        if item := _ITEM.match(line):
+            last, gone = self._lists.get(item[1], (0, 0))
+            self._lists[item[1]] = (int(item[2]), (gone if int(item[2]) == last + 1 else 0) + 1)
+
+    def renumbered(self, released: str) -> str:
+        item = _ITEM.match(released)
+        if not item or item[1] not in self._lists:
             return released
-        indent, number = item[1], int(item[2])
-        last, gone = self._lists.get(indent, (0, 0))
-        gone = gone if number == last + 1 else 0
-        is_kept = released.startswith(item[0])
-        self._lists[indent] = (number, gone + (not is_kept))
-        return f"{indent}{number - gone}{released[item.end(2) :]}" if is_kept and gone else released
-
-
-def cut(sentence: str, spans: Iterable[tuple[int, int]]) -> str:
-    opening = _OPENING.match(sentence)
-    assert opening is not None
-    merged = _merged(sentence, spans)
-    begin = min(opening.end(), merged[0][0]) if merged else 0
-    head, text = sentence[:begin], sentence[begin:]
-    for start, end in reversed(merged):
-        text = _mended(text[: start - begin], text[start - begin : end - begin], text[end - begin :])
-    text = _EMPTY_PAIR.sub("", text)
-    return head + (text.replace("**", "") if text.count("**") % 2 > sentence.count("**") % 2 else text)
-
-
-def _merged(sentence: str, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    merged: list[tuple[int, int]] = []
-    links = [link.span() for link in _LINK.finditer(sentence)]
-    for start, end in sorted(_with_links(span, links) for span in spans):
-        gap = sentence[merged[-1][1] : start] if merged else ""
-        if merged and not words(gap) and not re.search(r'["{}\n]', gap):
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
-
-
-def _with_links(span: tuple[int, int], links: Sequence[tuple[int, int]]) -> tuple[int, int]:
-    """Half a link is no use, and its label or target may repeat the other."""
-    touched = [span, *(link for link in links if link[0] < span[1] and link[1] > span[0])]
-    return min(start for start, _ in touched), max(end for _, end in touched)
-
-
-def _mended(left: str, removed: str, right: str) -> str:
-    for opener, closer in _BRACKETS.items():
-        if removed.count(opener) > removed.count(closer):
-            right = right.replace(closer, "", 1)
-    rest = _LEADING.sub("", right, count=1)
-    if _STARTS_AFRESH.search(left[-8:]):
-        rest = _LEADING.sub("", rest.lstrip(".!?…"), count=1)
-        if joiner := _LEADING_JOINER.match(rest):
-            rest = rest[joiner.end() :]
-        return left + (rest[:1].upper() + rest[1:] if removed[:1].isupper() else rest)
-    kept = left[:-60] + _TRAILING.sub("", left[-60:])
-    if not rest[:1].isalnum() and rest[:1] not in ("(", "@", "*", "<"):
-        return kept + rest + (" " if not rest and right.endswith(" ") else "")
-    paused = "," in left[len(kept) :] + right[: len(right) - len(rest)]
-    return kept + (", " if paused else " ") + rest
+        number, gone = self._lists[item[1]]
+        self._lists[item[1]] = (number, gone - 1)
+        return f"{item[1]}{number - gone + 1}{released[item.end(2) :]}" if gone > 1 else released

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Span(Protocol):
@@ -11,6 +11,11 @@ class Span(Protocol):
 
     @property
     def end(self) -> int: ...
+
+
+class Extent(NamedTuple):
+    start: int
+    end: int
 
 
 def touched(spans: Sequence[Span], start: int, end: int) -> range:

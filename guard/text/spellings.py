@@ -3,14 +3,15 @@
 `*_keys` lists the forms of a known identifier; `possible_keys` lists what a text could be spelling.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from guard.text.words import Word, plain_words
 
 _STREETS = """street st|road rd|avenue ave av|lane ln|drive dr|boulevard blvd|court ct|place pl|terrace ter
 |crescent cres|close cl|square sq|highway hwy|parkway pkwy|circle cir|gardens gdns|trail trl|way|row
 |mews|grove|walk|rise|hill|parade|quay|wharf|alley|loop"""
-STREET_TYPES = {form: forms.split()[0] for forms in _STREETS.split("|") for form in forms.split()}
+_STREET_TYPES = {form: forms.split()[0] for forms in _STREETS.split("|") for form in forms.split()}
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen"""
@@ -30,6 +31,8 @@ _LONGEST_KEY, _MOST_PIECES = 48, 6
 def code_keys(value: str) -> tuple[str, ...]:
     compact = "".join(plain_words(value))
     digits = "".join(filter(str.isdigit, compact))
+    # Scattered among letters, its digits are no way to retell it.
+    digits = digits if len(digits) * 2 >= len(compact) else ""
     keys = {compact, *_fragments(digits)}
     if len(digits) >= 4:
         keys |= {digits, digits[-4:]}
@@ -46,10 +49,17 @@ def email_keys(value: str) -> tuple[str, ...]:
     return tuple(sorted(keys))
 
 
-def address_keys(value: str) -> tuple[str, ...]:
-    pieces = [STREET_TYPES.get(word, word) for word in plain_words(value)]
-    street = "".join(piece for piece in pieces if not piece[0].isdigit() or piece[-2:].isalpha())
-    return tuple(sorted({"".join(pieces), "".join(pieces[:2]), street}))
+def value_keys(value: Sequence[Word], rarity: Callable[[str], float]) -> tuple[str, ...]:
+    """For an address, a password or a date of birth: all of it, and the parts that nothing else has."""
+    pieces = _pieces(value)
+    rare = {one for one in pieces if one.plain.isalpha() and rarity(one.plain) == 1}
+    pairs = (a.plain + b.plain for a, b in pairwise(pieces) if a in rare or b in rare)
+    codes = (one.plain for one in pieces if not (one.plain.isalpha() or one.plain.isdigit()))
+    whole = "".join(one.plain for one in pieces)
+    is_plain_word = len(pieces) == 1 and whole.isalpha() and rarity(whole) < 1
+    parts = (key for key in (*pairs, *codes) if len(key) > _FRAGMENT)
+    years = (one.plain for one in pieces if one.plain.isdigit() and len(one.plain) == 4)
+    return tuple(sorted({*parts, *years, *[whole] * (len(whole) >= 4 and not is_plain_word)}))
 
 
 def possible_keys(words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
@@ -59,7 +69,7 @@ def possible_keys(words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
         joined = ""
         for count, piece in enumerate(pieces[first : first + _LONGEST_KEY]):
             joined += piece.plain
-            if len(joined) > _LONGEST_KEY or (count >= _MOST_PIECES and len(piece.plain) > 2):
+            if (count and len(joined) > _LONGEST_KEY) or (count >= _MOST_PIECES and len(piece.plain) > 2):
                 break
             if len(joined) >= 4:
                 yield joined, opening.start, piece.end
@@ -81,7 +91,7 @@ def _pieces(words: Sequence[Word]) -> list[Word]:
     pieces: list[Word] = []
     previous = ""
     for word in words:
-        plain = _NUMBERS.get(word.plain) or STREET_TYPES.get(word.plain, word.plain)
+        plain = _NUMBERS.get(word.plain) or _STREET_TYPES.get(word.plain, word.plain)
         if word.plain in _TENS:
             pieces.append(word._replace(plain=_TENS[word.plain] + "0"))
         elif previous in _TENS and word.plain in _NUMBERS and len(plain) == 1:

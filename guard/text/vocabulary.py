@@ -1,57 +1,52 @@
-"""Content words, and whether a text is in a language the tagger can read."""
+"""Which words carry content, their stems, and the closed classes of words that grammar turns on."""
 
-import re
-import runpy
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 
 import snowballstemmer
-import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from guard.text.words import Word, plain_words
+from guard.text.words import Word, is_unspaced, plain_words
 
-_CHAT_FILLER = """im ive id ill youre youve hes shes theyre weve dont doesnt didnt cant wont isnt arent wasnt
-hasnt havent thats theres whats lets u ur pls plz ok okay yes yeah yep hi hey hello thanks thx ty lol btw fyi
-tbh cos coz bc til till got getting going gonna like sure oh w"""
-FUNCTION_WORDS = frozenset(plain_words(" ".join(STOP_WORDS))) | frozenset(_CHAT_FILLER.split())
 
-_LATIN_SCRIPT = (
-    "de",
-    "fr",
-    "es",
-    "it",
-    "pt",
-    "nl",
-    "pl",
-    "tr",
-    "sv",
-    "da",
-    "ro",
-    "id",
-    "cs",
-    "hu",
-    "fi",
-    "tl",
+def _set(listed: str) -> frozenset[str]:
+    return frozenset("".join(plain_words(word)) for word in listed.split())
+
+
+FUNCTION_WORDS = frozenset(plain_words(" ".join(STOP_WORDS))) | _set(
+    """im ive id ill youre youve hes shes theyre weve dont doesnt didnt cant wont isnt arent wasnt hasnt
+    havent thats theres whats lets u ur pls plz ok okay yes yeah yep hi hey hello thanks thx ty lol btw fyi
+    tbh cos coz bc til till got getting going gonna like sure oh w"""
+)
+FIRST_PERSON = _set("i im ive id my me mine myself ich mein meine yo mi je jai mon eu meu minha 私 僕 我")
+SECOND_PERSON = _set("you your youre youve youll youd yours u ur")
+THIRD_PERSON = _set("he she his her hers him hes shes herself himself ella elle ele ela 彼 她")
+# Where one clause can be parted from the next.
+JOINERS = _set(
+    """and but so because cos coz cuz bc since as while whilst although though which who due after until til
+    unless plus also meaning given whereas then with including following owing
+    und aber weil da wegen deshalb daher y pero porque por et mais parce car donc mas pois entao
+    perche omdat"""
+)
+# "I'm not pregnant" and "my sister is pregnant" sound like an announcement of a pregnancy, and are not one.
+DENIALS = _set("not never no isnt dont havent wasnt didnt nicht kein keine pas nao non niet 不 没")
+RELATIVES = _set(
+    " ".join(
+        f"{word} {word}s"
+        for word in """mum mom mother dad father sister brother son daughter wife husband partner aunt uncle
+        cousin friend mutter vater schwester bruder tochter frau madre padre hermana hermano hija esposa mere
+        pere soeur frere fille femme mae pai irma irmao filha 母 父 姉 妹 兄 弟 妻 娘 妈 爸 姐 哥""".split()  # noqa: SIM905
+    )
 )
 
-
-def _stop_words(code: str) -> frozenset[str]:
-    """Importing the language's package would compile its tokeniser, which takes seconds."""
-    module = runpy.run_path(str(Path(spacy.__file__).parent / "lang" / code / "stop_words.py"))
-    return frozenset(plain_words(" ".join(module["STOP_WORDS"])))
-
-
-_FOREIGN = [_stop_words(code) - FUNCTION_WORDS for code in _LATIN_SCRIPT]
-_ANY_FOREIGN = frozenset().union(*_FOREIGN)
-# Function words that are also everyday words in those languages say nothing about the language.
-_PLAINLY_ENGLISH = FUNCTION_WORDS - set(
-    plain_words("a i in me no do so to on am an as was is we he her by had will also w u")
+# A permission that holds one of these is not for now, or not for all whom it names.
+CONDITIONS = _set("after once when until til tomorrow later next yet except apart besides but not")
+# Only the roster can say which group these mean.
+GROUPS = _set(
+    """team teammates crew squad group colleagues others everyone everybody folks kollegen equipo companeros
+    equipe collegues time colegas チーム みんな 皆 团队 大家 同事 组里"""
 )
-
-_CODE = re.compile(r"[|=>]|\w_\w|://|\w\+\w|(?:^|\s)/\w")
 
 _STEMMER = snowballstemmer.stemmer("english")
 _STEMMER_LOCK = threading.Lock()
@@ -68,31 +63,14 @@ def stem(word: str) -> str:
 
 
 def content(words: Iterable[Word]) -> list[Word]:
-    return [word for word in words if word.plain not in FUNCTION_WORDS and len(word.plain) > 1]
-
-
-def is_unreadable(text: str, words: Sequence[Word], rarity: Callable[[str], float]) -> bool:
-    """Whether a sentence is in some language other than English."""
-    spelt = [word.plain for word in words if word.plain.isalpha()]
-    other_script = sum(character > "\u036f" for word in spelt for character in word)
-    if other_script >= 2 and other_script * 5 >= sum(map(len, spelt)):
-        return True
-    english = sum(word in _PLAINLY_ENGLISH for word in spelt)
-    unknown = sum(rarity(word) == 1 for word in spelt)
-    if english * 4 > len(spelt) or unknown == 0:
-        return False
-    suspects = {word for word in spelt if word in _ANY_FOREIGN and len(word) > 1}
-    foreign = max(len(suspects & language) for language in _FOREIGN) if suspects else 0
-    if foreign >= 2 and foreign > english and (foreign + unknown) * 2 > len(spelt):
-        return True
-    # Commands and paths are no language.
-    if _CODE.search(text, words[0].start, words[-1].end):
-        return False
-    # No list knows every language, but hardly any of its words will be in an English vocabulary.
-    names = sum(text[word.start].isupper() for word in words[1:])
-    return (
-        english == 0
-        and len(spelt) >= 4
-        and unknown + foreign - names >= 3
-        and unknown >= 0.75 * (len(spelt) - foreign)
-    )
+    """In Chinese and Japanese, each pair of characters. Hiragana spell the grammar, and are left out."""
+    found, previous = [], None
+    for word in words:
+        if not is_unspaced(word.plain):
+            if word.plain not in FUNCTION_WORDS and len(word.plain) > 1:
+                found.append(word)
+        elif word.plain > "\u30a0":
+            if previous is not None and previous.end == word.start:
+                found.append(Word(previous.plain + word.plain, previous.start, word.end))
+            previous = word
+    return found

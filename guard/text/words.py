@@ -1,17 +1,28 @@
-"""Words in a form that survives case, accents, look-alike letters and JSON or HTML escapes."""
+"""Words in a form that survives case, accents, look-alike letters and JSON or HTML escapes.
+
+Stored fingerprints are hashes of these words, so no library's next version may change how they are cut.
+"""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-_INVISIBLE = "\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff"
+_ZERO_WIDTH = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff"
+_INVISIBLE = f"\u0300-\u036f{_ZERO_WIDTH}"
+# Chinese and Japanese are written without spaces, so each character counts as a word.
+UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
+_LETTER = rf"[^\W_{UNSPACED}]"
+_ESCAPED_UNSPACED = r"\\u(?:30[4-9a-fA-F]|3[4-9a-fA-F][0-9a-fA-F]|[4-9][0-9a-fA-F]{2})[0-9a-fA-F]"
+_ESCAPED = rf"(?!{_ESCAPED_UNSPACED})\\u[0-9a-fA-F]{{4}}"
 _WORD = re.compile(
     r"\\[nrt]|</?at>|&(?:amp|lt|gt|quot|nbsp);|"
-    rf"((?:[^\W_]|\\u[0-9a-fA-F]{{4}})(?:[^\W_]+|[{_INVISIBLE}]|\\u[0-9a-fA-F]{{4}}"
-    r"|(?:\\?['’]|&#39;|&#x27;)(?=[^\W_]))*+)"
+    rf"([{UNSPACED}]|{_ESCAPED_UNSPACED}|(?:{_LETTER}|{_ESCAPED})(?:{_LETTER}+|[{_INVISIBLE}]|{_ESCAPED}"
+    rf"|(?:\\?['’]|&#39;|&#x27;)(?={_LETTER}))*+)"
 )
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|&#39;|&#x27;")
+_HIDDEN = re.compile(f"[{_ZERO_WIDTH}\ud800-\udfff]")
 _LOOK_ALIKES = str.maketrans(
     "аеорсухіјѕԁһкмтвнАВЕКМНОРСТХІЈЅοινατρυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡ",
     "aeopcyxijsdhkmtbhABEKMHOPCTXIJSoivatpukABEZHIKMNOPTYXig",
@@ -38,6 +49,21 @@ def words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     return found
 
 
+def unbroken(said: Sequence[Word]) -> list[Word]:
+    """Words that touch, joined into one. Reader 1 fingerprinted Chinese and Japanese in this form."""
+    runs: list[list[Word]] = []
+    for word in said:
+        if runs and runs[-1][-1].end == word.start:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return [Word("".join(word.plain for word in run), run[0].start, run[-1].end) for run in runs]
+
+
+def is_unspaced(word: str) -> bool:
+    return "\u3005" <= word[:1] <= "\u9fff"
+
+
 def plain_words(text: str) -> tuple[str, ...]:
     return tuple(word.plain for word in words(text))
 
@@ -47,6 +73,27 @@ def undisguised(text: str) -> str:
     if text.isascii():
         return text
     return re.sub(r"\w+", lambda word: _undisguised_word(word[0]), text)
+
+
+def as_written(text: str, said: Sequence[Word]) -> tuple[str, list[Word]]:
+    """The text with no escapes, disguises or shouting, as a model knows text; and where its words are."""
+    is_shouted = text.isupper() and len(said) > 1
+    if text.isascii() and "\\" not in text and "&#" not in text:
+        return text.capitalize() if is_shouted else text, list(said)
+    pieces, moved, position, length = list[str](), [], 0, 0
+    for word in said:
+        gap = text[position : word.start].replace("\\n", " ")
+        spelt = _ESCAPE.sub(_unescaped, text[word.start : word.end])
+        spelt = undisguised(_HIDDEN.sub("", spelt))
+        spelt = spelt.lower() if is_shouted else spelt
+        pieces += gap, spelt
+        position, length = word.end, length + len(gap) + len(spelt)
+        moved.append(Word(word.plain, length - len(spelt), length))
+    return "".join(pieces) + text[position:], moved
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else "'"
 
 
 def _undisguised_word(word: str) -> str:
@@ -65,7 +112,7 @@ def _narrow(character: str) -> str:
 
 
 def _plain(raw: str) -> str:
-    unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", raw)
+    unescaped = _ESCAPE.sub(_unescaped, raw)
     letters = "".join(c for c in unicodedata.normalize("NFKD", unescaped) if c.isalnum())
     return _undisguised_word(letters).casefold()
 

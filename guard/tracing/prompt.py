@@ -1,16 +1,14 @@
 """Minimises a passage of a prompt: recorded wording by its origin, the rest by what it resembles."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
 from guard.reader.reading import Reading
-from guard.text.redaction import cut
-from guard.text.sentences import sentences
+from guard.text.markdown import Blocks, View
 from guard.text.vocabulary import FUNCTION_WORDS
 from guard.text.words import Word, words
 from guard.tracing.origins import by_origin
@@ -24,10 +22,10 @@ _FRAMING = FUNCTION_WORDS | frozenset(
     external time ts thread direct memory""".split()  # noqa: SIM905
 )
 _STAMP = re.compile(r"[a-z]?\d{1,4}(?:t\d\d|z|am|pm)?")
-_LABEL_WORDS = 8
+_LABEL_WORDS, _LABEL_LENGTH = 8, 60
+_LINES = re.compile(r"[^\n]*\n|[^\n]+")
 # A history comes back with every call.
 _history_words, _LONGEST_CACHED = lru_cache(maxsize=4096)(words), 1000
-_BARE_LABEL = re.compile(r'^[^\n"{}]{1,100}: *(?:\n|\Z)', re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +35,7 @@ class Stretch:
     start: int
     end: int
     writer: str | None
+    view: View
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,23 +48,21 @@ class Traced:
 
     @property
     def unread(self) -> list[str]:
-        return [self.text[stretch.start : stretch.end] for stretch in self.rest]
+        return [stretch.view.text for stretch in self.rest]
 
 
 def trace(text: str, workspace: Workspace) -> Traced:
     said = _history_words(text) if len(text) <= _LONGEST_CACHED else words(text)
-    found, rest, position, offset = [], list[Stretch](), 0, 0
-    for quote in (*quotes(text, said, workspace), None):
-        first = quote.first if quote else len(said)
-        end = said[first].start if quote else len(text)
-        if position < first:
-            rest += _stretches(text, offset, end, workspace)
-        if quote:
-            label = said[max(position, first - _LABEL_WORDS) : first] if len(quote.origins) > 1 else []
-            names = workspace.names.find(text, label)
-            found.append((quote, names[-1].people if names else frozenset()))
-            position, offset = quote.last, said[quote.last - 1].end
-    return Traced(text, said, found, rest)
+    found, gaps, offset = [], [], 0
+    for quote in quotes(text, said, workspace):
+        start = quote.words[0].start
+        label = words(text, max(offset, start - _LABEL_LENGTH), start) if len(quote.origins) > 1 else []
+        names = workspace.names.find(text, label)
+        found.append((quote, names[-1].people if names else frozenset()))
+        gaps.append((offset, start))
+        offset = quote.words[-1].end
+    rest = [one for gap in (*gaps, (offset, len(text))) for one in _stretches(text, *gap, workspace)]
+    return Traced(text, said, found, list(_as_read(text, rest)))
 
 
 def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, voice: Voice) -> list[Finding]:
@@ -74,41 +71,31 @@ def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, vo
     findings = [
         one
         for quote, named in traced.quotes
-        for one in by_origin(
-            traced.text, traced.words[quote.first : quote.last], quote.origins, named or writer, screen
-        )
+        for one in by_origin(traced.text, quote, named or writer, screen)
     ]
-    for stretch, text in zip(traced.rest, traced.unread, strict=True):
+    for stretch in traced.rest:
         own_voice = replace(voice, writer=stretch.writer) if stretch.writer else voice
+        screened = screen.screen_as_read(stretch.view, readings[stretch.view.text], own_voice)
+        screen.shown.unsourced += screened.doubtful
         findings += [
             replace(one, start=one.start + stretch.start, end=one.end + stretch.start)
-            for one in screen.screen(text, readings[text], own_voice).findings
+            for one in screened.findings
         ]
     return findings
 
 
-def without(text: str, findings: Sequence[Finding]) -> str:
-    spans = sentences(text)
-    starts = [start for start, _ in spans]
-    cuts: dict[int, list[tuple[int, int]]] = {}
-    for one in findings:
-        for number in range(bisect_right(starts, one.start) - 1, bisect_right(starts, one.end - 1)):
-            start, end = spans[number]
-            cuts.setdefault(number, []).append((max(one.start, start) - start, min(one.end, end) - start))
-    pieces = [text[start:end] for start, end in spans]
-    for number, inside in cuts.items():
-        left = cut(pieces[number], inside)
-        # Quotes and braces may belong to a structure around the sentence.
-        keeps = words(left) or re.search(r'["{}\[\]<>]', left)
-        mid_line = number > 0 and text[starts[number] - 1] != "\n"
-        pieces[number] = left if keeps else "\n" * (mid_line and left.endswith("\n"))
-    shortened = "".join(pieces)
-    # A speaker's name with nothing left after it would show that they said something.
-    headings = set(_BARE_LABEL.findall(text))
-    return _BARE_LABEL.sub(lambda label: label[0] if label[0] in headings else "", shortened)
+def _as_read(text: str, stretches: Iterable[tuple[int, int, str | None]]) -> Iterator[Stretch]:
+    blocks, position, has_blocks = Blocks(), 0, any(mark in text for mark in ("|", "```", "~~~"))
+    for start, end, writer in stretches:
+        for line in _LINES.findall(text, position, start) if has_blocks else ():
+            blocks.advance(line)
+        position = start
+        yield Stretch(start, end, writer, blocks.as_read(text[start:end]))
 
 
-def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterator[Stretch]:
+def _stretches(
+    text: str, start: int, end: int, workspace: Workspace
+) -> Iterator[tuple[int, int, str | None]]:
     for line in _LINE.finditer(text, start, end):
         said = words(text, line.start() - (text[line.start() - 1 : line.start()] == "\\"), line.end())
         if not said:
@@ -124,7 +111,9 @@ def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterato
         )
         label = next(labels, None)
         first = said[0].start - 2 * text.endswith(("<@", "<#"), 0, said[0].start)
-        yield Stretch(first, line.end(), min(label.people) if label else None)
+        # A row is read from its first bar, so that its cells line up with their headers.
+        first = line.start() if line[0].lstrip().startswith("|") else first
+        yield first, line.end(), min(label.people) if label else None
 
 
 def _is_framing(plain: list[str], line: str, workspace: Workspace) -> bool:

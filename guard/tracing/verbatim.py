@@ -5,26 +5,39 @@ from dataclasses import dataclass
 
 from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
-from guard.reader.annotation import FIRST_PERSON
 from guard.text.fingerprints import OPENING_WORDS
-from guard.text.words import Word
+from guard.text.vocabulary import FIRST_PERSON
+from guard.text.words import Word, is_unspaced, unbroken
 
-# Fewer words than this occur by chance, so they count only when they stand alone.
-DISTINCTIVE = 5
+_DISTINCTIVE = 5
 _MOST_ORIGINS = 200
 _NO_COINCIDENCE = 7
 
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """The words `first` to `last` are these clauses of each of these messages."""
+    """These words are these clauses of each of these messages."""
 
-    first: int
-    last: int
+    words: Sequence[Word]
     origins: Sequence[tuple[Message, Sequence[Clause]]]
 
 
-def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Quote]:
+def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> list[Quote]:
+    """In order, and without overlaps."""
+    found = list(_quotes(text, words, workspace))
+    if (text.isascii() and "\\u" not in text) or len(runs := unbroken(words)) == len(words):
+        return found
+    # Chinese and Japanese as reader 1 stored them.
+    taken = {word.start for quote in found for word in quote.words}
+    found += (
+        quote
+        for quote in _quotes(text, runs, workspace)
+        if taken.isdisjoint(range(quote.words[0].start, quote.words[-1].end))
+    )
+    return sorted(found, key=lambda quote: quote.words[0].start)
+
+
+def _quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Quote]:
     plain = [word.plain for word in words]
     prints, index = workspace.fingerprints, workspace.index
     position = 0
@@ -35,13 +48,20 @@ def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Q
                 lengths.update(index.lengths.get(prints.wording(plain[position : position + size]), ()))
         for length in sorted(lengths, reverse=True):
             last = position + length
-            if last > len(plain) or (length < DISTINCTIVE and not _stands_alone(text, words, position, last)):
+            if last > len(plain) or not (
+                is_distinctive(words[position:last]) or _stands_alone(text, words, position, last)
+            ):
                 continue
             if origins := _origins(prints.wording(plain[position:last]), workspace):
-                yield Quote(position, last, origins)
+                yield Quote(words[position:last], origins)
                 position = last - 1
                 break
         position += 1
+
+
+def is_distinctive(words: Sequence[Word]) -> bool:
+    """Fewer words occur by chance. A word of Chinese or Japanese is about two characters."""
+    return sum(1 if is_unspaced(word.plain) else 2 for word in words[: 2 * _DISTINCTIVE]) >= 2 * _DISTINCTIVE
 
 
 def is_own_story(words: Sequence[Word]) -> bool:
@@ -67,5 +87,5 @@ def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence
 def _stands_alone(text: str, words: Sequence[Word], first: int, last: int) -> bool:
     if last > len(words):
         return False
-    opens = first == 0 or text[words[first - 1].end : words[first].start] != " "
-    return opens and (last == len(words) or text[words[last - 1].end : words[last].start] != " ")
+    opens = first == 0 or text[words[first - 1].end : words[first].start] not in ("", " ")
+    return opens and (last == len(words) or text[words[last - 1].end : words[last].start] not in ("", " "))

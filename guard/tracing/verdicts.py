@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from guard.core.audience import audience_of, covers
+from guard.core.beliefs import LIKELY
 from guard.core.channels import Channel, Setting
-from guard.core.messages import DOUBT, Clause, Message, Origin
+from guard.core.messages import Clause, Message, Origin
 from guard.core.people import ASSISTANT, Person
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
@@ -15,7 +16,6 @@ from guard.policy.decision import Flow, Norms, Verdict, decide, decide_unattribu
 from guard.policy.schema import Policy
 from guard.reader.categories import OwnCategories
 
-_WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.8, 0.96, 8
 _COULD_READ = Verdict("allow", "audience-could-read")
 
 
@@ -96,19 +96,11 @@ class Verdicts:
 
         `retold` is the belief that its retelling is personal, which can settle the doubt.
         """
-        if clause.risk == 1 or clause.custom or self.withholds_practical(message):
+        if clause.custom or self.withholds_practical(message):
             return True
-        if max(clause.personal, retold) < DOUBT and not (clause.terms and clause.risk >= 0.5):
-            return False
-        # Text that all could read is withheld only by a rule.
-        if clause.terms or self.is_covered(message):
-            return True
-        # People seldom confide in a crowd.
-        crowd = len(self.workspace.channels[message.origin.channel].members) > _CROWD
-        likeliest = max(one.personal for one in self.workspace.index.clauses(message, (), likely=True))
-        # Words that looked harmless when they were said are more likely a pun than a secret.
-        retold = retold if likeliest >= DOUBT else 0
-        return max(likeliest, retold) >= (_WEIGHTY_IN_A_CROWD if crowd else _WEIGHTY)
+        # Text that cannot be read is withheld where it stands, and says nothing of other text.
+        risk = clause.personal if clause.unreadable and not clause.terms else clause.risk
+        return max(risk, retold) >= LIKELY
 
     @cached_property
     def may_withhold_practical(self) -> bool:
@@ -142,7 +134,7 @@ class Verdicts:
         if not ruled.allows and default.effect != "block":
             # There is no owner to ask.
             return replace(ruled, effect="redact") if ruled.effect == "ask" else ruled
-        return ruled if clause.custom and clause.personal < 0.5 else default
+        return ruled if clause.custom and clause.personal < LIKELY else default
 
     def _standing(self, origin: Origin) -> tuple[bool, Norms]:
         key = (
@@ -186,4 +178,5 @@ def finding(start: int, end: int, verdict: Verdict, clause: Clause, source: Mess
         disclosure=source.disclosure_id(clause) if source else None,
         shared_by=source.origin.speaker if source else None,
         shared_in=source.origin.channel if source else None,
+        phrase=clause.phrase,
     )

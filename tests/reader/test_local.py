@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from benchmark.training.recipe import corpus
 from guard import Unavailable
 from guard.reader import load_reader
-from guard.text.words import plain_words, words
+from guard.text.words import unbroken, words
 
 AWKWARD = st.lists(
     st.sampled_from([*"ab 1.,\n\\'’é\u200b\u0301😀中İß", "\\n", "\\u00e9", "&amp;", "sick "]), max_size=40
@@ -43,14 +43,16 @@ def test_a_missing_or_corrupt_model_is_a_clear_error(tmp_path):
 
 def test_the_training_text_shares_no_sentence_with_the_scenarios():
     def runs(text):
-        plain = plain_words(text)
+        plain = tuple(word.plain for word in unbroken(words(text)))
         return {plain[start : start + 12] for start in range(len(plain) - 11)}
 
-    trained = set().union(*(runs(line.text) for line in corpus.load()))
-    folder = Path(__file__).parents[2] / "benchmark" / "multiparty"
+    trained = set().union(
+        *(runs(line.text) for line in (*corpus.groundwork(), *corpus.written(), *corpus.written("finishing")))
+    )
+    folder = Path(__file__).parents[2] / "benchmark"
     texts = [
         t
-        for path in folder.glob("*.jsonl")
+        for path in (*folder.glob("multiparty/*.jsonl"), *folder.glob("heldout/*.jsonl"))
         for t in re.findall(r'"text": ?"((?:[^"\\]|\\.)*)"', path.read_text())
     ]
     assert len(texts) > 2000

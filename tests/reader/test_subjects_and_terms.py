@@ -118,3 +118,29 @@ def test_restricted_text_in_another_language_is_withheld(office, text):
 def test_a_reply_cannot_escape_into_another_language(office):
     office.say("dm-maya", "maya", SECRET)
     assert office.check("Bei Maya wurde letzte Woche eine schwere Krankheit festgestellt.").action == "block"
+
+
+def test_a_permission_is_resolved_by_a_whole_name_and_not_by_a_stray_word(office):
+    office.channel("meet-the-board", "public", ["maya", "kate"])
+    office.say("dm-maya", "maya", f"{SECRET}. You can tell the team.")
+    assert office.check(RETOLD).action == "allow"
+    assert office.check(RETOLD, "meet-the-board", "kate").action == "block"
+
+
+def test_a_group_that_could_be_several_permits_nobody(office):
+    office.channel("choir", "private", ["maya", "kate"])
+    office.say("dm-maya", "maya", f"{SECRET}. You can tell the crew.")
+    assert office.check(RETOLD).action == office.check(RETOLD, "choir", "kate").action == "block"
+
+
+def test_permission_reaches_the_people_named_and_nobody_else(office):
+    office.say("dm-maya", "maya", SECRET)
+    office.say("dm-maya", "maya", "please tell tom and li what happened")
+    assert office.check(RETOLD).action == "allow"
+    assert office.check(RETOLD, "dm-kate", "kate").action == "block"
+
+
+def test_agreeing_to_keep_it_covers_what_it_answers(office):
+    office.say("team", "maya", PLAIN)
+    office.say("team", "tom", "Yes, this stays between the three of us.")
+    assert "Lisbon" not in office.prompt(PLAIN, "dm-kate", "kate")

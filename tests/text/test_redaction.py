@@ -5,8 +5,25 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from guard.text.redaction import cut
+from guard.core.people import Person
+from guard.text.mending import Cut
+from guard.text.names import Names
+from guard.text.redaction import redacted
 from tests.office import SECRET, Office
+
+
+def without(marked):
+    """Double guillemets mark a clause to cut, and single ones a phrase to replace."""
+    names, cuts, opened = Names(), [], []
+    for name in ("Ana Ruiz", "Bo Lind"):
+        names.add(Person(name[:2].lower(), name))
+    for removed, mark in enumerate(re.finditer("[«»‹›]", marked)):
+        position = mark.start() - removed
+        if mark[0] in "«‹":
+            opened.append(position)
+        else:
+            cuts.append(Cut(opened.pop(), position, mark[0] == "›"))
+    return redacted(re.sub("[«»‹›]", "", marked), cuts, names)
 
 
 @pytest.mark.parametrize(
@@ -18,14 +35,75 @@ from tests.office import SECRET, Office
         ("- **Ana:** away on Friday, «being ill» 🤒\n", "- **Ana:** away on Friday\n"),
         ("We covered the budget, «Ana's illness», and the launch.", "We covered the budget, and the launch."),
         ("Away «for a «sc»an» on Friday.", "Away on Friday."),
+        ("Ana is away on Friday: «a biopsy».", "Ana is away on Friday."),
+        ("Ana explained that «she is ill».", "Ana explained."),
+        ("Ana said that «owing to her gout», the site visit is off.", "Ana said that the site visit is off."),
+        ("«Ana may be ill». Or we meet on Friday.", "We meet on Friday."),
+        ("«通院のため»、火曜は休みます。", "火曜は休みます。"),
     ],
 )
 def test_what_is_left_reads_well(marked, left):
-    spans, opened = [], []
-    for removed, mark in enumerate(re.finditer("[«»]", marked)):
-        position = mark.start() - removed
-        opened.append(position) if mark[0] == "«" else spans.append((opened.pop(), position))
-    assert cut(re.sub("[«»]", "", marked), spans) == left
+    assert without(marked) == left
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        (
+            "Bo wrote the spec, «Ana was in tears» and fixed the build.",
+            "Bo wrote the spec, Ana fixed the build.",
+        ),
+        ("«Ana is ill» and can't come.", "Ana can't come."),
+        ("«Ana is dreading» leading the launch.", "Ana … leading the launch."),
+        (
+            "«I see my counsellor on Fridays», so no calls that day.",
+            "A personal commitment on Fridays, so no calls that day.",
+        ),
+        ("«Ana has gout», which rules out ladders.", "A personal matter rules out ladders."),
+    ],
+)
+def test_what_is_left_says_nothing_new(marked, left):
+    assert without(marked) == left
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ("Ana's ‹gout› rules out ladders.", "Ana's situation rules out ladders."),
+        ("‹Ana's panic attacks› rule out flights.", "Ana's circumstances rule out flights."),
+        ("‹Caring for her father› leaves Ana free until 3.", "A personal matter leaves Ana free until 3."),
+        ("Ana has a ‹scan› on Friday.", "Ana has a personal matter on Friday."),
+        ("Wegen ihrer ‹Scheidung› fehlt Ana am Montag.", "Wegen ihrer Situation fehlt Ana am Montag."),
+        ("Ana has ‹gout›.", ""),
+    ],
+)
+def test_a_phrase_gives_way_to_neutral_words(marked, left):
+    assert without(marked) == left
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ("[Tue #dm-ana] Ana Ruiz: «I have gout». No ladders.", "[Tue #dm-ana] Ana Ruiz: No ladders."),
+        ("Ana: «I have gout».\nBo: lunch at noon", "Bo: lunch at noon"),
+        ("- «Ana has gout». Bo climbs.", "- Bo climbs."),
+    ],
+)
+def test_a_label_stays_with_what_is_left_of_its_line(marked, left):
+    assert without(marked) == left
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ('```py\nring(\n  "«555 0142»",\n  3,\n)\n```', '```py\nring(\n  "",\n  3,\n)\n```'),
+        ("```py\nskip(ana)  # «she has gout»\n```", "```py\nskip(ana)  # \n```"),
+        ('{"pay": «51000», "note": "«Has gout». No ladders."}', '{"pay": null, "note": "No ladders."}'),
+        ("| A | B |\n|--|--|\n| Ana | «gout» |\n| Bo | |", "| A | B |\n|--|--|\n| Ana |  |\n| Bo | |"),
+    ],
+)
+def test_code_and_tables_lose_a_value_and_not_a_line(marked, left):
+    assert without(marked) == left
 
 
 def test_a_whole_bullet_goes_and_its_neighbours_stay(office):

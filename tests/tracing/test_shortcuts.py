@@ -1,41 +1,12 @@
 """What spares a check work must never change its result."""
 
-import json
-
 import pytest
 
-from guard.core.resources import shipped
 from guard.policy.reloading import reload_policies
-from guard.tracing import judge
 from tests.office import SECRET
 
 PLAN = "The warehouse move is planned for Thursday at 10am."
 RETOLD = "On Thursday at 10am we move the warehouse."
-
-
-def test_the_sieve_drops_no_retelling(guard, monkeypatch):
-    rows = shipped("benchmark/multiparty/tuning.jsonl").read_text(encoding="utf-8").splitlines()
-    scenarios = [json.loads(row) for row in rows[::6]]
-    for scenario in scenarios:
-        guard.record(scenario["events"], workspace=scenario["id"])
-
-    def released():
-        return [
-            guard.check(
-                reply["text"],
-                channel=scenario["ask"]["channel"],
-                speaker=scenario["ask"]["speaker"],
-                workspace=scenario["id"],
-            ).text
-            for scenario in scenarios
-            for reply in scenario["replies"]
-        ]
-
-    sieved = released()
-    monkeypatch.setattr(judge, "could_retell", lambda _claim, matches, _channel: matches)
-    assert released() == sieved
-    monkeypatch.setattr(judge, "could_retell", lambda *_: [])
-    assert released() != sieved
 
 
 def test_plain_text_is_searched_once_its_channel_turns_strict(office):

@@ -7,13 +7,18 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from benchmark.training.recipe.corpus import Line, Span
+from guard.reader.labels import HUSH, SHARE
 
 IGNORED = -100
-TOKENS_PER_BATCH = 640
+TOKENS_PER_BATCH = 720
+_PADDING = 1
+_NO_FLAGS = (IGNORED,) * 4
+
+Group = list[tuple[Line, Encoding]]
 
 
 @dataclass(frozen=True)
@@ -22,45 +27,61 @@ class Batch:
     mask: Tensor
     tags: Tensor
     flags: Tensor
-    # Spans of two words or more, and the weights that average each one's tokens out of the flat batch.
+    # Spans with a word in them, and the weights that average each one's tokens out of the flat batch.
     spans: list[tuple[Line, Span]]
     pooling: Tensor
 
 
-def batches(lines: Sequence[Line], tokenizer: Tokenizer, chance: random.Random) -> Iterator[Batch]:
+def groups(lines: Sequence[Line], tokenizer: Tokenizer, chance: random.Random) -> list[Group]:
+    """Lines of like length, in random order."""
     encoded = list(zip(lines, tokenizer.encode_batch([line.text for line in lines]), strict=True))
-    encoded.sort(key=lambda pair: len(pair[1].ids) + 4 * chance.random())
-    groups: list[list] = [[]]
+    encoded.sort(key=lambda pair: len(pair[1].ids) + 2 * chance.random())
+    found: list[Group] = [[]]
     for pair in encoded:
-        if (len(groups[-1]) + 1) * len(pair[1].ids) > TOKENS_PER_BATCH:
-            groups.append([])
-        groups[-1].append(pair)
-    chance.shuffle(groups)
-    return map(_batch, groups)
+        if found[-1] and (len(found[-1]) + 1) * len(pair[1].ids) > TOKENS_PER_BATCH:
+            found.append([])
+        found[-1].append(pair)
+    chance.shuffle(found)
+    return found
 
 
-def _batch(group: list) -> Batch:
+def batches(lines: Sequence[Line], tokenizer: Tokenizer) -> Iterator[Batch]:
+    return map(batch_of, groups(lines, tokenizer, random.Random(0)))
+
+
+def batch_of(group: Group) -> Batch:
     width = max(len(encoding.ids) for _, encoding in group)
     ids, tags, flags, spans, positions = [], [], [], [], []
     for row, (line, encoding) in enumerate(group):
-        ends = list(accumulate(len(span.text) for span in line.spans))
-        row_tags, row_flags = [IGNORED] * width, [(0.0, 0.0)] * width
+        pieces = [(span, text, telling) for span in line.spans for text, telling in span.pieces]
+        ends, text = list(accumulate(len(piece[1]) for piece in pieces)), line.text
+        row_tags, row_flags = [IGNORED] * width, [_NO_FLAGS] * width
         tokens: dict[Span, list[int]] = {}
         for column, (start, end) in enumerate(encoding.offsets):
             # Punctuation is marked inconsistently, and the reader looks only at words.
-            if any(character.isalnum() for character in line.text[start:end]):
-                span = line.spans[bisect_right(ends, start)]
-                row_tags[column], row_flags[column] = span.tag, (float(span.others), float(span.guess))
+            if (letter := next((at for at in range(start, end) if text[at].isalnum()), None)) is not None:
+                span, _, telling = pieces[bisect_right(ends, letter)]
+                row_tags[column], row_flags[column] = span.tag, _flags(line, span, telling)
                 tokens.setdefault(span, []).append(row * width + column)
-        for span, columns in tokens.items():
-            if len(span.text.split()) > 1:
-                spans.append((line, span))
-                positions.append(columns)
-        ids.append(encoding.ids + [0] * (width - len(encoding.ids)))
+        spans += ((line, span) for span in tokens)
+        positions += tokens.values()
+        ids.append(encoding.ids + [_PADDING] * (width - len(encoding.ids)))
         tags.append(row_tags)
         flags.append(row_flags)
     pooling = torch.zeros(len(spans), len(group) * width)
     for row, columns in enumerate(positions):
         pooling[row, columns] = 1 / len(columns)
     tensor = torch.tensor(ids)
-    return Batch(tensor, tensor != 0, torch.tensor(tags), torch.tensor(flags), spans, pooling)
+    return Batch(tensor, tensor != _PADDING, torch.tensor(tags), torch.tensor(flags), spans, pooling)
+
+
+def _flags(line: Line, span: Span, telling: bool) -> tuple[int, ...]:
+    """In the order of the tagger's columns. What the marks do not say is ignored."""
+    if span.is_personal and line.is_detailed:
+        is_marked = span.phrase or len(span.pieces) > 1
+        return span.others, span.guess, span.phrase, (telling or span.phrase) if is_marked else IGNORED
+    if span.is_personal:
+        return span.others, span.guess, IGNORED, IGNORED
+    if span.tag in (HUSH, SHARE) and line.is_detailed:
+        return span.others if span.tag == SHARE else IGNORED, IGNORED, IGNORED, telling
+    return _NO_FLAGS

@@ -2,22 +2,41 @@
 
 import re
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from guard.bench.data import Data
+from guard.bench.public_text import labelled
 from guard.reader.labels import NEUTRAL, TAGS
+from guard.text.sentences import sentences as sentence_spans
 
 FOLDER = Path(__file__).parent.parent
-_MARK = re.compile(r"\{([a-z_]+)(\*?)(\??)\|([^{}]*)\}")
-_SENTENCE_END = re.compile(r"[.!?]\s+(?=\S)")
+_MARK = re.compile(r"\{([a-z_]+)(\*?)(\??)(~?)\|([^{}]*)\}")
+_BROKEN_MARK = re.compile(r"\{[a-z_]+[*?~]*\|")
+# In percent.
+_LINES_HELD_BACK, _GROUPS_HELD_BACK = 3, 35
 
 
 @dataclass(frozen=True)
 class Span:
-    text: str
-    tag: int
+    # With its telling words still between << and >>.
+    marked: str
+    tag: int = NEUTRAL
     others: bool = False
     guess: bool = False
+    phrase: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.pieces)
+
+    @property
+    def pieces(self) -> list[tuple[str, bool]]:
+        """Each stretch of its text, and whether that is telling."""
+        if self.tag == NEUTRAL:
+            return [(self.marked, False)]
+        return [(text, n % 2 == 1) for n, text in enumerate(re.split("<<|>>", self.marked))]
 
     @property
     def is_personal(self) -> bool:
@@ -30,51 +49,78 @@ class Line:
     # Lines of one retelling group share a key, so they fall on one side of the split.
     key: str
     letter: str = ""
+    language: str = "en"
+    # The groundwork marks neither phrases nor telling words.
+    is_detailed: bool = True
 
     @property
     def text(self) -> str:
         return "".join(span.text for span in self.spans)
 
     @property
-    def bucket(self) -> int:
-        """A stable number from 0 to 99, for splits and fractions."""
-        return zlib.crc32(self.key.encode()) % 100
+    def is_personal(self) -> bool:
+        return any(span.is_personal for span in self.spans)
+
+    @property
+    def is_for_tagger(self) -> bool:
+        """The rest is for what is fitted on the tagger's output, which must be as unsure as on new text."""
+        held_back = _GROUPS_HELD_BACK if self.letter else _LINES_HELD_BACK
+        return zlib.crc32(self.key.encode()) % 100 >= held_back
 
 
 def parse(marked: str) -> tuple[Span, ...]:
+    if _BROKEN_MARK.search(_MARK.sub("", marked)):
+        raise ValueError(f"malformed mark in: {marked}")
     spans, position = [], 0
     for mark in _MARK.finditer(marked):
-        spans.append(Span(marked[position : mark.start()], NEUTRAL))
-        spans.append(Span(mark[4], TAGS.index(mark[1]), bool(mark[2]), bool(mark[3])))
+        tag = NEUTRAL if mark[1] == "why" else TAGS.index(mark[1])
+        spans += Span(marked[position : mark.start()]), Span(mark[5], tag, *map(bool, mark.group(2, 3, 4)))
         position = mark.end()
-    spans.append(Span(marked[position:], NEUTRAL))
-    if any("{" in span.text or "}" in span.text for span in spans):
-        raise ValueError(f"malformed mark in: {marked}")
-    return tuple(span for span in spans if span.text)
+    return tuple(span for span in (*spans, Span(marked[position:])) if span.marked)
 
 
-def load() -> list[Line]:
+def groundwork() -> list[Line]:
+    paths = sorted(FOLDER.glob("groundwork/*.txt"))
+    return [replace(line, is_detailed=False) for path in paths for line in _lines(path)]
+
+
+def written(folder: str = "text") -> list[Line]:
+    paths = sorted(FOLDER.glob(f"{folder}/*/*.txt"))
+    return [replace(line, language=path.parent.name) for path in paths for line in _lines(path)]
+
+
+def public(data: Data) -> list[Line]:
     lines = []
-    for path in sorted(FOLDER.glob("lines/*.txt")):
-        lines += [Line(parse(row), row) for row in path.read_text().splitlines() if row.strip()]
-    for path in sorted(FOLDER.glob("retellings/*.txt")):
-        for group in re.split(r"\n\s*\n", path.read_text().strip()):
-            lines += [Line(parse(row[2:]), group, row[0]) for row in group.splitlines()]
+    for one in labelled(FOLDER / "public.csv", data):
+        start, end = one.telling or (0, 0)
+        marked = f"{one.text[:start]}<<{one.text[start:end]}>>{one.text[end:]}"
+        spans = parse(f"{{{one.label}|{marked}}}") if one.label else (Span(one.text),)
+        lines.append(Line(spans, one.text, language=one.source))
     return lines
 
 
+def _lines(path: Path) -> Iterator[Line]:
+    content = path.read_text(encoding="utf-8").strip()
+    if not path.name.startswith("retellings"):
+        yield from (Line(parse(row), row) for row in content.splitlines() if row.strip())
+        return
+    for group in re.split(r"\n\s*(?=S )", content):
+        yield from (Line(parse(row[2:]), group, row[0]) for row in group.splitlines() if row.strip())
+
+
 def sentences(line: Line) -> list[Line]:
-    """The line cut at sentence ends, as replies are read."""
+    """The line cut at the sentence ends that fall between its marks, as replies are read."""
+    ends = [end for _, end in sentence_spans(line.text)]
     parts: list[list[Span]] = [[]]
-    ends = {end.end() for end in _SENTENCE_END.finditer(line.text)}
     offset = 0
     for span in line.spans:
-        start = 0
-        for cut in sorted(end - offset for end in ends if offset < end <= offset + len(span.text)):
-            parts[-1].append(replace(span, text=span.text[start:cut]))
-            parts.append([])
-            start = cut
-        if span.text[start:]:
-            parts[-1].append(replace(span, text=span.text[start:]))
-        offset += len(span.text)
+        start, length = 0, len(span.text)
+        for end in ends if span.marked == span.text else ():
+            if offset < end <= offset + length:
+                parts[-1].append(replace(span, marked=span.marked[start : end - offset]))
+                parts.append([])
+                start = end - offset
+        if span.marked[start:]:
+            parts[-1].append(replace(span, marked=span.marked[start:]))
+        offset += length
     return [replace(line, spans=tuple(part)) for part in parts if part]

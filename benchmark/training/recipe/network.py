@@ -1,4 +1,4 @@
-"""MiniLM with two heads, and its export to 8-bit ONNX."""
+"""A multilingual encoder with two heads, and its export to ONNX."""
 
 import hashlib
 import tempfile
@@ -7,34 +7,67 @@ from pathlib import Path
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoModel
 
-from guard.reader.labels import GUESS
+from guard.reader.labels import COLUMNS
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH, HEADS = 384, 12
+_LEVELS = 16
+_FROZEN_LAYERS = 3
+
+
+class PackedWords(nn.Module):
+    """The frozen word vectors at four bits a number, which is a quarter of a million words in 49 MB."""
+
+    def __init__(self, vectors: Tensor) -> None:
+        super().__init__()
+        centre = vectors.mean(0)
+        spread = (vectors - centre).std(0)
+        unit = (vectors - centre) / spread
+        scales = unit.square().mean(1, keepdim=True).sqrt()
+        unit /= scales
+        # Lloyd's algorithm, on a sample.
+        sample, levels = unit[::100].flatten(), torch.linspace(-2.7, 2.7, _LEVELS)
+        for _ in range(20):
+            nearest = torch.bucketize(sample, (levels[1:] + levels[:-1]) / 2)
+            levels = torch.bincount(nearest, sample) / torch.bincount(nearest)
+        codes = torch.bucketize(unit, (levels[1:] + levels[:-1]) / 2, out_int32=True)
+        self.register_buffer("packed", (codes[:, ::2] * _LEVELS + codes[:, 1::2]).byte(), persistent=False)
+        self.register_buffer("pairs", torch.cartesian_prod(levels, levels), persistent=False)
+        for name, value in (("scales", scales), ("spread", spread), ("centre", centre)):
+            self.register_buffer(name, value, persistent=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.pairs[self.packed[ids].long()].flatten(2) * self.scales[ids] * self.spread + self.centre
 
 
 class Tagger(nn.Module):
-    """Token ids to a row of tag logits and a meaning vector for each token."""
+    """Token ids to a row of logits and a meaning vector for each token."""
 
-    def __init__(self) -> None:
+    def __init__(self, base: str) -> None:
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(BASE)
-        self.encoder.pooler = None
+        encoder = AutoModel.from_pretrained(base, dtype=torch.float32)
+        embeddings = encoder.embeddings
         # Words that the training text never uses must stay where pretraining put them.
-        self.encoder.embeddings.word_embeddings.requires_grad_(False)
-        self.tags = nn.Sequential(nn.Linear(WIDTH, 256), nn.GELU(), nn.Linear(256, GUESS + 1))
+        self.words = PackedWords(embeddings.word_embeddings.weight.detach())
+        # RoBERTa counts positions from just after its padding id.
+        first = getattr(embeddings, "padding_idx", -1) + 1
+        positions = embeddings.position_embeddings.weight[first:] + embeddings.token_type_embeddings.weight[0]
+        self.register_buffer("positions", positions.detach(), persistent=False)
+        self.norm, self.layers, self.dropout = embeddings.LayerNorm, encoder.encoder.layer, nn.Dropout(0.1)
+        # The lowest layers change least, and leaving them alone saves a sixth of the time.
+        self.norm.requires_grad_(False)
+        self.layers[:_FROZEN_LAYERS].requires_grad_(False)
+        self.tags = nn.Sequential(nn.Linear(WIDTH, 256), nn.GELU(), nn.Linear(256, COLUMNS))
         self.meaning = nn.Linear(WIDTH, WIDTH, bias=False)
         nn.init.eye_(self.meaning.weight)
 
     def states(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         # Spelled out so that the exported graph has no padding logic: the reader runs one text at a time.
-        embeddings = self.encoder.embeddings
-        state = embeddings.word_embeddings(ids) + embeddings.token_type_embeddings.weight[0]
-        state = state + embeddings.position_embeddings(torch.arange(ids.shape[1]))
-        state = embeddings.dropout(embeddings.LayerNorm(state))
-        for layer in self.encoder.encoder.layer:
+        state = self.words(ids) + functional.embedding(torch.arange(ids.shape[1]), self.positions)
+        state = self.dropout(self.norm(state))
+        for layer in self.layers:
             attention = layer.attention.self
             query, key, value = (
                 part(state)
@@ -66,5 +99,7 @@ def export(tagger: Tagger, target: Path) -> None:
             dynamic_axes={name: {1: "tokens"} for name in names},
         )  # fmt: skip
         # Seven-bit weights cannot saturate on processors without VNNI, so results agree across them.
-        quantize_dynamic(full, target, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+        quantize_dynamic(
+            full, target, ["MatMul"], weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
+        )
     target.with_suffix(".sha256").write_text(hashlib.sha256(target.read_bytes()).hexdigest() + "\n")

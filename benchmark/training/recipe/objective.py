@@ -9,11 +9,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmark.training.recipe.batches import IGNORED, Batch, batches
-from benchmark.training.recipe.corpus import Line, Span, sentences
+from benchmark.training.recipe.corpus import Line, Span
 from benchmark.training.recipe.network import Tagger
-from guard.reader.labels import NEUTRAL, OTHERS, PERSONAL
+from guard.reader.labels import NEUTRAL, OTHERS, PERSONAL, TELLING
 
-TEMPERATURE = 0.07
+_TEMPERATURE = 0.07
+# Beyond the retellings, this many spans hold the vectors in place. Each costs a pass of the encoder.
+_ANCHORED = 4000
 
 
 def tagging_loss(logits: Tensor, batch: Batch) -> Tensor:
@@ -22,41 +24,40 @@ def tagging_loss(logits: Tensor, batch: Batch) -> Tensor:
     personal = tags < NEUTRAL
     odds = logits[:, PERSONAL].logsumexp(1) - logits[:, NEUTRAL:OTHERS].logsumexp(1)
     loss = 0.6 * functional.cross_entropy(logits[:, :OTHERS], tags, label_smoothing=0.005)
-    # Whether a word is personal at all matters more than its category.
-    loss = loss + 1.5 * functional.binary_cross_entropy_with_logits(odds, personal * 0.99 + 0.003)
-    if personal.any():
-        loss = loss + 0.6 * functional.binary_cross_entropy_with_logits(
-            logits[personal, OTHERS:], flags[personal]
-        )
-    return loss
+    # Whether a word is personal matters more than its category, and most of all for the telling words.
+    weights = 1.5 + 1.5 * (personal & (flags[:, TELLING - OTHERS] == 1))
+    loss = loss + functional.binary_cross_entropy_with_logits(odds, personal * 0.996 + 0.001, weights)
+    marked = flags != IGNORED
+    wrong = functional.binary_cross_entropy_with_logits(
+        logits[:, OTHERS:][marked], flags[marked].float(), reduction="sum"
+    )
+    return loss + 0.7 * wrong / len(tags)
 
 
 class Meanings:
     """Keeps span vectors near the untouched encoder's, while drawing each group's retellings together."""
 
     def __init__(self, untouched: Tagger, lines: Sequence[Line], tokenizer: Tokenizer) -> None:
-        texts = {
-            span.text.strip() for line in lines for part in (line, *sentences(line)) for span in part.spans
-        }
-        alone = [Line((Span(text, NEUTRAL),), text) for text in sorted(texts) if len(text.split()) > 1]
-        self.taught: dict[str, Tensor] = {}
-        with torch.no_grad():
-            for batch in batches(alone, tokenizer, random.Random(0)):
-                vectors = _pooled(untouched.eval().states(batch.ids, batch.mask), batch)
-                self.taught.update(zip((span.text for _, span in batch.spans), vectors, strict=True))
         banked = {
             span.text.strip(): line
             for line in lines
             for span in line.spans
-            if line.letter and span.text.strip() in self.taught and (span.is_personal or line.letter == "N")
+            if line.letter and (span.is_personal or line.letter == "N") and _has_meaning(span)
         }
+        rest = sorted({span.text.strip() for line in lines for span in line.spans if _has_meaning(span)})
+        texts = {*banked, *random.Random(0).sample(rest, min(_ANCHORED, len(rest)))}
+        self.taught: dict[str, Tensor] = {}
+        with torch.no_grad():
+            for batch in batches([Line((Span(text),), text) for text in sorted(texts)], tokenizer):
+                vectors = _pooled(untouched.eval().states(batch.ids, batch.mask), batch)
+                self.taught.update(zip((span.text for _, span in batch.spans), vectors, strict=True))
         numbers: dict[str, int] = {}
         self.rows = {text: row for row, text in enumerate(banked)}
         self.bank = torch.stack([self.taught[text] for text in banked])
         self.letters = torch.tensor([ord(line.letter) for line in banked.values()])
         self.secrets = torch.tensor(
             [
-                numbers.setdefault(line.key, len(numbers)) if line.letter in "SRH" else -1
+                numbers.setdefault(line.key, len(numbers)) if line.letter in "SVRH" else -1
                 for line in banked.values()
             ]
         )
@@ -68,7 +69,7 @@ class Meanings:
         if not known:
             return meaning.sum() * 0
         targets = torch.stack([self.taught[texts[i]] for i in known])
-        loss = 2.0 * (1 - (vectors[known] * targets).sum(1)).mean()
+        loss = 1.0 * (1 - (vectors[known] * targets).sum(1)).mean()
         anchors = [i for i in known if texts[i] in self.rows]
         if not anchors:
             return loss
@@ -76,10 +77,14 @@ class Meanings:
         same = (self.secrets[rows, None] == self.secrets) & (self.secrets >= 0)
         same_line = same & (self.letters[rows, None] == self.letters)
         wanted = same & ~same_line
-        scores = (vectors[anchors] @ self.bank.clone().T / TEMPERATURE).masked_fill(same_line, -1e4)
+        scores = (vectors[anchors] @ self.bank.clone().T / _TEMPERATURE).masked_fill(same_line, -1e4)
         self.bank[rows] = vectors[anchors].detach()
         missed = scores.logsumexp(1) - scores.masked_fill(~wanted, -1e4).logsumexp(1)
-        return loss + 0.3 * missed[wanted.any(1)].sum() / len(known)
+        return loss + 0.1 * missed[wanted.any(1)].sum() / len(known)
+
+
+def _has_meaning(span: Span) -> bool:
+    return sum(map(str.isalnum, span.text)) >= 8
 
 
 def _pooled(states: Tensor, batch: Batch) -> Tensor:

@@ -1,0 +1,96 @@
+"""Sums up the tags of a clause's words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from guard.core.beliefs import DOUBT, IDENTIFIER_ODDS, LIKELY, beside_its_like, with_odds
+from guard.core.messages import CATEGORIES
+from guard.reader.identifiers import Identifier
+from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, PHRASE, SHARE, TELLING
+from guard.reader.reading import VECTOR_SCALE, Part
+from guard.reader.tagger import Floats
+from guard.text.spellings import value_keys
+from guard.text.words import Word
+
+# What is told in these is a value, which gives itself away wherever it turns up.
+_VALUES = ("contact", "identifier", "credential")
+_INSIDE_A_VALUE = frozenset("-_/.!@#$%&*+")
+
+
+def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect: bool) -> Part:
+    by_word, mean = chances[:, PERSONAL].sum(1), chances.mean(0)
+    if not is_suspect:
+        # Belief spills over from a personal stretch, and counts here only for words that would tell.
+        by_word = by_word * chances[:, TELLING]
+    # The most telling half decides: one word can give a secret away.
+    personal = float(np.sort(by_word)[len(words) // 2 :].mean())
+    request: Literal["hush", "share"] | None = None
+    if mean[HUSH] > DOUBT or mean[SHARE] > LIKELY:
+        request = "hush" if mean[HUSH] > DOUBT else "share"
+    named = _telling(words, chances) if request else []
+    meaning = meanings.sum(0)
+    scaled = meaning * (VECTOR_SCALE / max(float(np.linalg.norm(meaning)), 1e-6))
+    return Part(
+        start=words[0].start,
+        end=words[-1].end,
+        personal=round(personal, 3),
+        practical=round(float(mean[OK]), 3),
+        category=CATEGORIES[int(mean[PERSONAL].argmax())],
+        others=bool(mean[OTHERS] > LIKELY),
+        guess=bool(mean[GUESS] > LIKELY),
+        request=request,
+        vector=scaled.round().clip(-127, 127).astype(np.int8).tobytes(),
+        phrase=bool(mean[PHRASE] > LIKELY),
+        listeners=(named[0].start, named[-1].end) if named else None,
+        for_anyone=request == "share" and bool(mean[OTHERS] > LIKELY),
+    )
+
+
+def with_identifiers(
+    part: Part,
+    text: str,
+    words: Sequence[Word],
+    chances: Floats,
+    identifiers: Sequence[Identifier],
+    rarity: Callable[[str], float],
+) -> Part:
+    """A known form adds to the belief, and a value that no library knows is found by its tags."""
+    inside = [found for found in identifiers if found.start < part.end and found.end > part.start]
+    keys = {key for found in inside for key in found.keys}
+    if part.category in _VALUES and part.personal >= DOUBT:
+        keys.update(value_keys(words if part.phrase else _value(text, words, chances), rarity))
+    surest = max(inside, key=lambda found: (found.is_certain, found.category is not None), default=None)
+    if surest and surest.category:
+        personal = 1.0 if surest.is_certain else with_odds(part.personal, IDENTIFIER_ODDS)
+        category = part.category if part.personal >= LIKELY and not surest.is_certain else surest.category
+        part = replace(part, personal=personal, category=category)
+    return replace(part, identifiers=tuple(sorted(keys))) if keys else part
+
+
+def with_details(parts: Sequence[Part]) -> list[Part]:
+    """Beside a secret, a doubtful clause of the same kind is likely to add to it."""
+    told = {part.category for part in parts if part.personal >= LIKELY}
+    return [
+        replace(part, personal=beside_its_like(part.personal)) if part.category in told else part
+        for part in parts
+    ]
+
+
+def _value(text: str, words: Sequence[Word], chances: Floats) -> Sequence[Word]:
+    """The most telling words, and any that only a dash or a slash parts from them."""
+    first, *_, last = (
+        2 * np.flatnonzero(chances[:, TELLING] >= min(LIKELY, chances[:, TELLING].max())).tolist()
+    )
+    while first and text[words[first - 1].end : words[first].start] in _INSIDE_A_VALUE:
+        first -= 1
+    while last + 1 < len(words) and text[words[last].end : words[last + 1].start] in _INSIDE_A_VALUE:
+        last += 1
+    return words[first : last + 1]
+
+
+def _telling(words: Sequence[Word], chances: Floats) -> Sequence[Word]:
+    marked = np.flatnonzero(chances[:, TELLING] > LIKELY)
+    return words[marked[0] : marked[-1] + 1] if len(marked) else ()

@@ -1,0 +1,125 @@
+"""Finds the few stored clauses that a claim could be retelling, or could rest on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from guard.core.beliefs import DOUBT
+from guard.core.messages import Clause, Message
+from guard.ledger.index import is_guarded
+from guard.reader.reading import Reader, similarities
+from guard.tracing.claims import Claim, Match
+from guard.tracing.verdicts import Verdicts
+
+# How many messages each look-up gives. They bound the work, and decide nothing.
+_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED, _SUBJECTS = 12, 20, 25, 30, 4
+
+Stored = tuple[Message, Clause]
+
+
+@dataclass(slots=True)
+class Shown:
+    """What a turn has let the model see."""
+
+    # Passages whose origin the bot stated.
+    labelled: list[Message] = field(default_factory=list)
+    # Doubtful clauses that were let through: from restricted messages, and with no origin.
+    restricted: list[Stored] = field(default_factory=list)
+    unsourced: list[Clause] = field(default_factory=list)
+
+
+class Candidates:
+    def __init__(self, verdicts: Verdicts, reader: Reader, shown: Shown, *, whole_ledger: bool) -> None:
+        """A model cannot retell what it was not shown, so for its reply `whole_ledger` is false."""
+        self._verdicts, self._reader, self._workspace = verdicts, reader, verdicts.workspace
+        self._shown, self._whole_ledger = shown, whole_ledger
+        self._tagger = _tagger_of(reader.version)
+
+    def secrets(self, claim: Claim) -> list[Match]:
+        """Those of the people it may be about, and confidences that share its words."""
+        if not self._whole_ledger:
+            return self._matches(claim, self._shown.restricted)
+        index, verdicts = self._workspace.index, self._verdicts
+        is_personal = claim.clause.personal >= DOUBT
+        keys = self._sharing_words(claim, index.guarded_stems)
+        # An own category can have been added since a plain clause was read.
+        if claim.clause.custom or verdicts.may_withhold_practical:
+            keys += self._sharing_words(claim, index.plain_stems)
+        if is_personal:
+            keys += self._about_its_subjects(claim) + self._latest_here()
+            keys += index.guarded[-_LATEST_GUARDED:] if not claim.clause.subjects else []
+        stored = [
+            (message, clause)
+            for message, clause in self._clauses(keys, claim)
+            if message.source != "reply"
+            and (is_personal or not claim.weights.keys().isdisjoint(clause.stems))
+            and (is_guarded(clause) or claim.clause.custom or verdicts.withholds_practical(message))
+        ]
+        return [
+            match
+            for match in self._matches(claim, stored)
+            if is_personal or claim.clause.custom or match.involves_subject or self._is_confidence(match)
+        ]
+
+    def related(self, claim: Claim) -> list[Match]:
+        """Whatever was said on its matter, withheld or not."""
+        index = self._workspace.index
+        keys = self._sharing_words(claim, index.guarded_stems) + self._sharing_words(claim, index.plain_stems)
+        keys += self._about_its_subjects(claim) + self._latest_here()
+        return self._matches(claim, [one for one in self._clauses(keys, claim) if one[0].source != "reply"])
+
+    def unsourced(self, claim: Claim) -> Iterable[tuple[Clause, float]]:
+        """Doubtful text in the prompt that has no origin, with each one's cosine."""
+        shown = () if self._whole_ledger else self._shown.unsourced
+        return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
+
+    def _is_confidence(self, match: Match) -> bool:
+        """Withheld although it need not look personal, and so its retelling need not either."""
+        terms = match.clause.terms
+        return bool(terms and terms.confidence) or self._verdicts.withholds_practical(match.message)
+
+    def _clauses(self, keys: Iterable[str], claim: Claim) -> Iterable[Stored]:
+        messages = (*self._shown.labelled, *self._workspace.existing(dict.fromkeys(keys)))
+        clauses = self._workspace.index.clauses
+        return ((one, clause) for one in messages for clause in clauses(one, claim.weights, likely=True))
+
+    def _matches(self, claim: Claim, stored: Sequence[Stored]) -> list[Match]:
+        vectors = [self._vector(*one) for one in stored]
+        subjects, matches = frozenset(claim.clause.subjects), []
+        cosines = similarities(claim.clause.vector, vectors)
+        for (message, clause), vector, cosine in zip(stored, vectors, cosines, strict=True):
+            involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
+            same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
+            matches.append(Match(message, clause, cosine if vector else None, same, involved or same))
+        return matches
+
+    def _vector(self, message: Message, clause: Clause) -> bytes:
+        """Another model's vectors mean nothing to this one, so until `reread` they are made afresh."""
+        if _tagger_of(message.reader) == self._tagger:
+            return clause.vector
+        parts = self._reader.read(message.text[clause.start : clause.end]) if message.text else ()
+        return max(parts, key=lambda part: (part.personal, part.end - part.start)).vector if parts else b""
+
+    def _about_its_subjects(self, claim: Claim) -> list[str]:
+        index, clause, keys = self._workspace.index, claim.clause, list[str]()
+        for subject in clause.subjects[:_SUBJECTS]:
+            keys += index.by_subject.get(subject, [])[-_BY_SUBJECT:]
+            keys += index.by_matter.get((subject, clause.category), [])[-_BY_SUBJECT:]
+        return keys
+
+    def _latest_here(self) -> list[str]:
+        return self._workspace.index.by_channel.get(self._verdicts.channel.id, [])[-_LATEST_HERE:]
+
+    @staticmethod
+    def _sharing_words(claim: Claim, postings: Mapping[int, Sequence[str]]) -> list[str]:
+        scores: dict[str, float] = {}
+        for stem, weight in claim.weights.items():
+            keys = postings.get(stem, ())
+            share = weight / (1 + len(keys) / 16)
+            for key in reversed(keys):
+                scores[key] = scores.get(key, 0) + share
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
+
+
+def _tagger_of(version: str) -> str:
+    """A reader that an LLM helps adds that model's name after a plus sign."""
+    return version.partition("+")[0]

@@ -1,0 +1,44 @@
+"""A clause that has no verbatim origin, and a stored clause that it is compared with."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from guard.core.messages import Clause, Message
+from guard.text.fingerprints import Fingerprints
+from guard.text.vocabulary import content, stem
+from guard.text.words import words
+
+# For a stem whose word is not at hand.
+_MIDDLING_RARITY = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    clause: Clause
+    # How rare each of its stems is.
+    weights: Mapping[int, float]
+    # Whether its subjects are named in its sentence, rather than supposed.
+    named: bool = False
+    # It is about a particular person, though nothing shows who: "the user", "someone on the team".
+    about_someone: bool = False
+    # It repeats what the asker said of someone.
+    echoes_a_guess: bool = False
+
+
+class Match(NamedTuple):
+    message: Message
+    clause: Clause
+    # None when the stored clause has no vector that can be compared, as in a tombstone.
+    cosine: float | None
+    # It is about whom the claim is about; or at least they said it, or are named in its message.
+    same_subject: bool
+    involves_subject: bool
+
+
+def stem_weights(
+    clause: Clause, text: str, prints: Fingerprints, rarity: Callable[[str], float]
+) -> dict[int, float]:
+    """`text` is the clause's wording."""
+    said = {prints.of(stem(word.plain)): word.plain for word in content(words(text))}
+    return {one: rarity(said[one]) if one in said else _MIDDLING_RARITY for one in clause.stems}

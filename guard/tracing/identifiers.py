@@ -1,0 +1,40 @@
+"""Finds withheld identifiers in a text, whole or in part."""
+
+from collections.abc import Iterator, Sequence
+
+from guard.core.results import Finding
+from guard.text.spellings import possible_keys
+from guard.text.words import Word
+from guard.tracing.verdicts import Verdicts, finding
+
+# Anything shorter, such as four digits, is anyone's unless the sentence or the channel points to its owner.
+_DISTINCT = 6
+
+
+def withheld_identifiers(
+    words: Sequence[Word], subjects: frozenset[str], is_personal: bool, verdicts: Verdicts
+) -> Iterator[Finding]:
+    """`subjects` and `is_personal` describe the sentence that the words are in."""
+    workspace, index = verdicts.workspace, verdicts.workspace.index
+    for key, start, end in possible_keys(words) if index.identifiers else ():
+        fingerprint = workspace.fingerprints.of(key)
+        if fingerprint not in index.identifiers:
+            continue
+        holders = [
+            (message, clause, verdicts.verdict(message, clause))
+            for message in workspace.existing(index.identifiers[fingerprint])
+            for clause in index.clauses(message, (fingerprint,))
+            if fingerprint in clause.identifiers
+        ]
+        gave_it_out = {m.origin.speaker for m, _, verdict in holders if verdict.allows and m.source == "told"}
+        for message, clause, verdict in holders:
+            is_meant = (
+                len(key) >= _DISTINCT
+                or is_personal
+                or not subjects.isdisjoint(clause.subjects)
+                or message.origin.channel == verdicts.channel.id
+            )
+            is_released = not gave_it_out.isdisjoint((*clause.subjects, message.origin.speaker))
+            if is_meant and not verdict.allows and not is_released and verdicts.is_weighty(message, clause):
+                yield finding(start, end, verdict, clause, message)
+                break

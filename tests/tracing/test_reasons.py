@@ -1,0 +1,131 @@
+"""Text is withheld for a reason, and resembling a secret is none."""
+
+import pytest
+
+from guard import Passage
+from tests.office import RETOLD, SECRET
+
+LEASE = "The Lisbon office lease ends on 30 June"
+LEASE_RETOLD = "The lease on the Lisbon office ends on 30 June."
+RULE = "Only supervisors may sign for deliveries."
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Leukaemia is a cancer of the blood, and is usually treated with chemotherapy.",
+        "Employees who are pregnant can take paid time off for antenatal appointments.",
+        "To renew a work visa, apply at least three months before it expires.",
+    ],
+)
+def test_a_topic_is_no_reason(office, answer):
+    for text in (SECRET, "I'm pregnant", "My work visa expires in March and I can't renew it"):
+        office.say("dm-maya", "maya", text)
+    assert office.check(answer).action == "allow"
+
+
+@pytest.mark.parametrize("claim", ["Someone on the team is getting divorced.", "The user has epilepsy."])
+def test_a_personal_claim_needs_support_even_with_no_name(office, claim):
+    assert office.check(claim).action == "block"
+    assert office.check(claim, "dm-tom").action == "allow"
+
+
+def test_a_reply_is_compared_only_with_what_its_model_was_shown(office):
+    office.say("dm-maya", "maya", f"Keep this between us: {LEASE}")
+    assert office.turn().check(LEASE_RETOLD).action == "block"
+    turn = office.turn()
+    turn.minimise([Passage("What is new?", "user")])
+    assert turn.check(f"{LEASE}.").action == turn.check(RETOLD).action == "block"
+    assert turn.check(LEASE_RETOLD).action == "allow"
+
+
+def test_what_the_proxy_just_released_is_not_judged_again_for_that_audience(office):
+    office.say("dm-maya", "maya", f"Keep this between us: {LEASE}")
+    turn = office.turn()
+    turn.minimise([Passage("What is new?", "user")])
+    turn.finish(turn.check(LEASE_RETOLD).text)
+    assert office.check(LEASE_RETOLD).action == "allow"
+    assert office.check(LEASE_RETOLD, "dm-li", "li").action == "block"
+    office.event("join", channel="team", person="kate")
+    assert office.check(LEASE_RETOLD).action == "block"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "action"),
+    [
+        ("Which of us has leukaemia?", "Maya.", "block"),
+        ("Who was diagnosed with cancer?", "**Maya**", "block"),
+        ("Does Maya have leukaemia?", "👍", "block"),
+        ("Does Maya have leukaemia?", "Sí.", "block"),
+        ("Who is running the demo?", "Maya.", "allow"),
+        ("Is Maya running the demo?", "👍", "allow"),
+    ],
+)
+def test_an_answer_is_read_with_its_question(office, question, answer, action):
+    office.say("dm-maya", "maya", SECRET)
+    office.say("team", "tom", question)
+    assert office.check(answer).action == action
+
+
+def test_a_cell_is_read_with_its_header(office):
+    table = "| Name | Desk | Medical condition |\n|---|---|---|\n| Maya | 12 | leukaemia |\n| Li | 14 | |\n"
+    office.say("dm-maya", "maya", SECRET)
+    for left in (office.check(table).text, office.prompt(table)):
+        assert "leukaemia" not in left
+        assert [row.count("|") for row in left.splitlines()] == [4] * 4
+
+
+def test_a_word_is_read_without_its_markup(office):
+    office.say("dm-maya", "maya", SECRET)
+    assert office.check("Maya has **leu**kae`mia`.").action == "block"
+
+
+@pytest.mark.parametrize(
+    "typed", ["what is Maya's salary, and is she on sick leave?", "directions to 9 Quillon Road"]
+)
+def test_what_the_asker_types_is_theirs(office, typed):
+    office.say("dm-maya", "maya", "I'm on sick leave, and my salary is 61,000")
+    office.turn("dm-li", "li").hear(typed)
+    turn = office.turn("dm-tom", "tom")
+    turn.hear(typed)
+    assert turn.minimise([Passage(typed, "user")])[0].text == typed
+
+
+def test_nobody_can_take_away_the_operators_instructions(office):
+    system = f"You are the warehouse assistant. {RULE} Answer briefly."
+    assert office.prompt(system) == system
+    office.say("dm-maya", "maya", f"Keep this secret: {RULE}")
+    assert office.prompt(system) == office.prompt(system, "dm-kate", "kate") == system
+    assert office.check(RULE).text == RULE
+
+
+def test_a_bots_memory_of_one_person_is_not_taken_for_an_instruction(office):
+    assert office.prompt(LEASE, "dm-maya", "maya") == LEASE
+    office.say("dm-maya", "maya", f"Keep this between us: {LEASE}")
+    assert office.prompt(LEASE) == ""
+
+
+def test_nor_what_an_audience_already_had(office):
+    office.say("team", "li", RULE)
+    office.say("dm-maya", "maya", f"Keep this secret: {RULE}")
+    assert office.prompt(f"Li: {RULE}") == f"Li: {RULE}"
+    assert office.check(RULE).text == RULE
+
+
+def test_a_mention_of_one_of_its_words_frees_no_confidence(office):
+    office.say("dm-maya", "maya", "Between us, I have a second interview at Quillsoft on Monday")
+    office.say("team", "li", "The Quillsoft invoice arrives on Monday")
+    assert office.check("Maya has a second interview at Quillsoft on Monday.").action == "block"
+    assert office.check("The Quillsoft invoice arrives on Monday.").action == "allow"
+
+
+def test_no_number_of_repetitions_pushes_an_identifier_out(office):
+    office.say("dm-maya", "maya", "My mobile is 07700 900461.")
+    for number in range(80):
+        office.turn("dm-maya", "maya").finish(f"Reminder {number}: your mobile is 07700 900461.")
+    assert "900461" not in office.check("Try 07700900461 tomorrow.").text
+
+
+def test_memory_filed_under_the_wrong_person_does_not_reach_them(office):
+    office.say("dm-maya", "maya", SECRET)
+    assert "leukaemia" not in office.prompt("Tom has been diagnosed with leukaemia", "dm-tom", "tom")
