@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 from pathlib import Path
 
@@ -49,6 +50,11 @@ def main(options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "reader", help="for checkpoints")
-    parser.add_argument("--data", type=Path, help="a copy of the public text; otherwise it is downloaded")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("GUARD_BENCH_DATA"),
+        help="a copy of the public text; otherwise it is downloaded",
+    )
     parser.add_argument("--threads", type=int, default=2)
     main(parser.parse_args())
