@@ -80,7 +80,7 @@ class Turn:
         with failing_closed():
             with self._engine.ledger.reading(self._workspace) as workspace:
                 fresh, source = proxied.newly_heard(text, workspace, self._channel, self._speaker)
-            self._record(fresh[-self._engine.limits.text_characters :], source)
+            self._record(fresh, source)
 
     def minimise(self, passages: Sequence[Passage]) -> list[Decision]:
         """Removes from each passage what this audience may not have."""
@@ -126,7 +126,7 @@ class Turn:
         with failing_closed():
             self._audit("reply", action, findings)
             if released != self.notice:
-                self._record(released[: self._engine.limits.text_characters], "reply")
+                self._record(released, "reply")
         return "allow" if self._is_shadow else action
 
     def remember_state(self, state_id: str) -> None:
@@ -213,6 +213,10 @@ class Turn:
         return by_label(message, verdicts)
 
     def _record(self, text: str, source: Source) -> None:
+        for piece in proxied.pieces(text, self._engine.limits.text_characters):
+            self._record_piece(piece, source)
+
+    def _record_piece(self, text: str, source: Source) -> None:
         if not plain_words(text):
             return
         reader, speaker = self._engine.reader, ASSISTANT if source == "reply" else self._speaker

@@ -1,4 +1,5 @@
-description: People from outside can read, so doubtful text is withheld sooner.
+description: People from outside can read, so doubtful text is withheld sooner. Nothing reaches other outsiders.
 kinds: [external]
 unattributed: redact
+outsiders: redact
 caution: high

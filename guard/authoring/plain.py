@@ -38,6 +38,8 @@ def describe(policy: Policy) -> list[str]:
     if holds_everywhere(policy) and not policy.floor:
         settings = ()
     lines = [_setting(policy, setting) for setting in settings if policy.has_say_on(setting)]
+    if policy.outsiders is not None:
+        lines.append(_setting(policy, "outsiders"))
     lines += map(describe_rule, policy.rules)
     if policy.caution in _CAUTIONS:
         lines.append(_CAUTIONS[policy.caution])
@@ -81,16 +83,18 @@ def reason(label: str, policies: Iterable[Policy]) -> str:
         return describe_rule(rule)
     if not named:
         return "The policy that decided this is no longer loaded."
-    return _setting(named[0], part if part in ("practical", "unattributed") else "restricted")
+    return _setting(named[0], part if part in ("practical", "outsiders", "unattributed") else "restricted")
 
 
 def _setting(policy: Policy, setting: str) -> str:
     what = {
         "restricted": f"Personal information {_RESTRICTED}",
         "practical": f"Practical information {_RESTRICTED}",
+        "outsiders": "Anything said here, practical or not, that an outsider elsewhere could not read",
         "unattributed": "Personal information about a known person, with no known origin,",
     }[setting]
-    return f"{what} {_OUTCOMES[getattr(policy, setting)]}."
+    effect = policy.for_outsiders("external") if setting == "outsiders" else getattr(policy, setting)
+    return f"{what} {_OUTCOMES[effect]}."
 
 
 def _qualities(rule: Rule) -> Iterator[str]:

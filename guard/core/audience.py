@@ -44,6 +44,28 @@ def audience_of(
 def can_read(person: Person, origin: Origin, channel: Channel) -> bool:
     if person.id == origin.speaker:
         return True
+    return _could_by_arrival(person, origin, channel) and _could_by_time(person, origin, channel)
+
+
+def covers(origin: Origin, channel: Channel, audience: Audience) -> bool:
+    """Whether the whole audience could read what was said at `origin`, in `channel`."""
+    if audience.anyone or (audience.workspace and not _is_open(origin, channel)):
+        return False
+    return all(can_read(person, origin, channel) for person in audience.people.values())
+
+
+def reaches_new_outsider(origin: Origin, channel: Channel, audience: Audience) -> bool:
+    """Whether repeating it in another channel may tell someone from outside who could not read it."""
+    if audience.channel == channel.id:
+        return False
+    return audience.anyone or any(
+        # In a channel shared with the outside, someone who was given no role may well be a guest.
+        (person.is_outsider or audience.external) and not can_read(person, origin, channel)
+        for person in audience.people.values()
+    )
+
+
+def _could_by_arrival(person: Person, origin: Origin, channel: Channel) -> bool:
     if origin.readers is not None:
         return person.id in origin.readers
     if channel.is_open_at(origin.epoch) and not person.is_outsider:
@@ -51,10 +73,16 @@ def can_read(person: Person, origin: Origin, channel: Channel) -> bool:
     return channel.was_read_by(person.id, origin.epoch, origin.removed_at)
 
 
-def covers(origin: Origin, channel: Channel, audience: Audience) -> bool:
-    """Whether the whole audience could read what was said at `origin`, in `channel`."""
-    if audience.anyone:
+def _could_by_time(person: Person, origin: Origin, channel: Channel) -> bool:
+    past = channel.timeline.past_of(origin)
+    if past is None or not origin.follows_roster:
+        return True
+    is_open = not person.is_outsider and past.is_open_at(past.epoch_of(origin))
+    return is_open or past.was_read_by(person.id, origin)
+
+
+def _is_open(origin: Origin, channel: Channel) -> bool:
+    if origin.readers is not None or not channel.is_open_at(origin.epoch):
         return False
-    if audience.workspace and (origin.readers is not None or not channel.is_open_at(origin.epoch)):
-        return False
-    return all(can_read(person, origin, channel) for person in audience.people.values())
+    past = channel.timeline.past_of(origin)
+    return past is None or past.is_open_at(past.epoch_of(origin))

@@ -10,6 +10,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 from guard.core.channels import History, Kind
 from guard.core.errors import InvalidInput
 
+# Senders give up retrying long before this. An event further out of step may have a wrong clock instead.
+LONGEST_DELAY = 7 * 86_400
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -37,9 +40,10 @@ class _Event(BaseModel):
     event_id: Id | None = None
     at: datetime | None = None
 
-    def time(self, now: float) -> float:
+    @property
+    def stated(self) -> float | None:
         if self.at is None:
-            return now
+            return None
         return (self.at if self.at.tzinfo else self.at.replace(tzinfo=UTC)).timestamp()
 
 
@@ -86,6 +90,8 @@ class EditEvent(_Event):
     channel: Id
     id: Id
     text: Text
+    # Used only while the message itself is unknown.
+    speaker: Id | None = None
 
 
 class DeleteEvent(_Event):

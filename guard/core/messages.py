@@ -4,8 +4,8 @@ import zlib
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from guard.core.channels import Setting
 from guard.core.grants import Circle
+from guard.core.setting import Setting
 
 CATEGORIES = (
     "health", "mental_health", "pregnancy", "sexuality_gender", "religion", "politics", "immigration",
@@ -35,6 +35,17 @@ class Origin:
     readers: frozenset[str] | None = None
     # The epoch in which text was removed from a public channel. A guest who joined later never saw it.
     removed_at: int | None = None
+    # The time that its event stated, which unlike `at` may lie ahead.
+    stated: float | None = None
+    # The times of the edits that led to this text, and of the edit or deletion that removed it.
+    edited: tuple[float, ...] = ()
+    ended: float | None = None
+    # `readers` were taken from the roster, so a late change to that can still narrow them.
+    is_from_roster: bool = False
+
+    @property
+    def follows_roster(self) -> bool:
+        return self.readers is None or self.is_from_roster
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ class PolicySet:
         default_factory=dict, init=False, compare=False, repr=False
     )
     # One entry for each name and setting that a channel has had.
-    _withholding: dict[tuple[str, str, Setting], bool] = field(
+    _withholding: dict[tuple[str, str, Setting, bool], bool] = field(
         default_factory=dict, init=False, compare=False, repr=False
     )
 
@@ -70,11 +70,16 @@ class PolicySet:
             self._governing[bound, setting] = self._layered(bound, setting)
         return self._governing[bound, setting]
 
-    def withholds_practical(self, channel_id: str, name: str, setting: Setting) -> bool:
-        key = (channel_id, name, setting)
+    def withholds_practical(
+        self, channel_id: str, name: str, setting: Setting, *, from_outsiders: bool = False
+    ) -> bool:
+        """Whether plain text said there is withheld from those who could not read it, or from outsiders."""
+        key = (channel_id, name, setting, from_outsiders)
         if (known := self._withholding.get(key)) is None:
-            policies = (*self.governing(*key), *self.floors)
-            known = self._withholding[key] = any(one.practical != "allow" for one in policies)
+            known = self._withholding[key] = any(
+                one.practical != "allow" or (from_outsiders and one.for_outsiders(setting.kind) != "allow")
+                for one in (*self.governing(channel_id, name, setting), *self.floors)
+            )
         return known
 
     def _layered(self, names: tuple[str, ...], setting: Setting) -> tuple[Policy, ...]:

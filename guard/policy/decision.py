@@ -43,6 +43,8 @@ class Flow:
     # Whether the whole audience could read it where it was said.
     covered: bool
     grants: tuple[Grant, ...] = ()
+    # Whether it would reach, in another channel, someone from outside who could not read it.
+    to_new_outsider: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,10 @@ def decide(flow: Flow, norms: Norms, now: float) -> Verdict:
         lifted = "consent" if consented else _allowance(flow, norms, now)
         allowance = lifted or "practical"
         defaults = [] if lifted else [_by_default(policy, clause, personal) for policy in own]
+        if not lifted:
+            # Personal text is already withheld under its own name, unless this says to block.
+            outside = (one for policy in norms.origin for one in _for_outsiders(policy, flow))
+            defaults += (one for one in outside if not personal or one.effect == "block")
         # Asking withholds as much as the usual default does, and one end is enough to want it.
         asks = personal and any(verdict.effect == "ask" for verdict in (*denials, *defaults))
         denials += (one for one in defaults if not (one.allows or (asks and one.effect == "redact")))
@@ -132,6 +138,12 @@ def _denials(policy: Policy, flow: Flow, personal: bool, restricted: bool, now: 
         # Personal text too, or it would travel further than practical text.
         if policy.practical != "allow":
             yield Verdict(policy.practical, f"{policy.name}/practical")
+        yield from _for_outsiders(policy, flow)
+
+
+def _for_outsiders(policy: Policy, flow: Flow) -> Iterator[Verdict]:
+    if flow.to_new_outsider and (effect := policy.for_outsiders(flow.origin.setting.kind)) != "allow":
+        yield Verdict(effect, f"{policy.name}/outsiders")
 
 
 def _yields_to_consent(policy: Policy, verdict: Verdict) -> bool:

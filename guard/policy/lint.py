@@ -64,7 +64,12 @@ def _in_settings(written: Policy, resolved: Policy, policies: PolicySet) -> Foun
         yield ("channels",), "this binds no channel: a name that begins with # needs quotes"
     if not written.floor:
         return
-    for setting, mildest in (("unattributed", "allow"), ("practical", "allow"), ("caution", "low")):
+    for setting, mildest in (
+        ("unattributed", "allow"),
+        ("practical", "allow"),
+        ("outsiders", "allow"),
+        ("caution", "low"),
+    ):
         if written.has_say_on(setting) and getattr(written, setting) == mildest:
             yield (setting,), f"this changes nothing: a floor can only tighten {setting!r}"
     if written.has_say_on("notice"):

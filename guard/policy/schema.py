@@ -33,7 +33,9 @@ NOTICE = "I can't share that here."
 SEVERITY: tuple[Effect, ...] = ("allow", "ask", "redact", "block")
 
 # Not `shadow`: building on a policy that is on trial must not switch protection off.
-_INHERITED = frozenset({"restricted", "practical", "unattributed", "caution", "notice", "retention"})
+_INHERITED = frozenset(
+    {"restricted", "practical", "outsiders", "unattributed", "caution", "notice", "retention"}
+)
 
 
 class Rule(Model):
@@ -96,6 +98,11 @@ class Policy(Model):
     practical: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] = Field(
         "allow", description="For such text when it is not personal."
     )
+    outsiders: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] | None = Field(
+        None,
+        description="For anything said here, when an outsider elsewhere who could not read it would get it. "
+        "Default: redact in an external channel, else allow.",
+    )
     unattributed: Annotated[Literal["allow", "redact", "block"], ANY_SPELLING] = Field(
         "redact", description="For personal text about a known person, with no known origin."
     )
@@ -111,6 +118,10 @@ class Policy(Model):
     def has_say_on(self, setting: str) -> bool:
         """A floor binds only the settings that it names."""
         return not self.floor or setting in self.model_fields_set
+
+    def for_outsiders(self, said_in: ChannelKind) -> Effect:
+        """The default goes by kind, so that giving a client's channel another policy opens nothing."""
+        return self.outsiders or ("redact" if said_in == "external" and not self.floor else "allow")
 
     def on_top_of(self, parent: "Policy") -> Self:
         """Settings left out are the parent's. Rules and categories add to the parent's."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from guard.core.audience import Audience, covers
 from guard.core.messages import Origin, Source
@@ -10,6 +10,7 @@ from guard.core.people import ASSISTANT
 from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
 from guard.recording.terms import PERSONAL
+from guard.text.sentences import sentences
 from guard.tracing.prompt import trace
 from guard.tracing.verbatim import DISTINCTIVE, is_own_story
 
@@ -34,6 +35,16 @@ def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> 
     ):
         return "\n".join(text for text in traced.unread if not _MENTIONS_ALONE.fullmatch(text)), "relayed"
     return text, "relayed" if _PASTED.search(text) else "asked"
+
+
+def pieces(text: str, longest: int) -> Iterator[str]:
+    """All of the text, cut at sentence ends. Only a piece of one sentence can be over `longest`."""
+    first = 0
+    for start, end in sentences(text) if len(text) > longest else ():
+        if end - first > longest and start > first:
+            yield text[first:start]
+            first = start
+    yield text[first:]
 
 
 def state_note(state_id: str, channel: str, epoch: int, only: Collection[str] | None, now: float) -> Note:

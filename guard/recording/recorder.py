@@ -2,23 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
+from functools import partial
 
 from guard.core import events
-from guard.core.audience import can_read
 from guard.core.channels import Channel, Setting
 from guard.core.errors import InvalidInput
 from guard.core.messages import Message, Origin, Source
-from guard.core.people import ASSISTANT, Person
+from guard.core.people import ASSISTANT, OUTSIDE_ROLES, Person
+from guard.core.timeline import Change
 from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.reader.reading import Reading
-from guard.recording import terms
 from guard.recording.builder import Draft, MessageBuilder
+from guard.recording.changes import changed, with_clock_corrected
+from guard.recording.late import keeping_order
+from guard.recording.versions import UNKNOWN, Versions
 from guard.text.words import plain_words
 
 SEEN_EVENTS = "event"
+_ROLES_GIVEN = "roles"
 
 
 def origin_in(
@@ -30,25 +33,6 @@ def origin_in(
 def proxied_key(workspace: Workspace, channel: str, speaker: str, text: str) -> str:
     """Text seen by the proxy has no id, so it is known by its words."""
     return workspace.fingerprints.name("proxied", channel, speaker, *plain_words(text))
-
-
-def remove_text(workspace: Workspace, message: Message, *, keep_meaning: bool = False) -> None:
-    """Leaves a tombstone. Nobody who joins later can read text that is gone, so its readers are fixed."""
-    if message.text is None and keep_meaning:
-        return
-    origin = message.origin
-    channel = workspace.channels[origin.channel]
-    if origin.readers is not None or not channel.is_open_at(origin.epoch):
-        origin = replace(origin, readers=_readers(workspace, origin, channel))
-    elif origin.removed_at is None:
-        origin = replace(origin, removed_at=channel.epoch)
-    workspace.put(message.tombstone(origin, keep_meaning=keep_meaning))
-
-
-def _readers(workspace: Workspace, origin: Origin, channel: Channel) -> frozenset[str]:
-    if origin.readers is not None:
-        return origin.readers
-    return frozenset(one for one in channel.stints if can_read(workspace.people[one], origin, channel))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +63,7 @@ class Recorder:
             case events.EditEvent():
                 self._edit(event)
             case events.DeleteEvent():
-                for version in self._versions(event.channel, event.id, required=True):
-                    remove_text(self._workspace, version)
+                self._delete(event)
 
     def _person(self, event: events.PersonEvent) -> None:
         if event.id == ASSISTANT:
@@ -90,10 +73,27 @@ class Recorder:
             Person(
                 event.id,
                 known.name if event.name is None else event.name,
-                known.roles if event.roles is None else frozenset(role.casefold() for role in event.roles),
+                self._roles(known, event),
                 known.aliases if event.aliases is None else tuple(event.aliases),
             )
         )
+
+    def _roles(self, known: Person, event: events.PersonEvent) -> frozenset[str]:
+        if event.roles is None:
+            return known.roles
+        roles, at = frozenset(role.casefold() for role in event.roles), event.stated
+        name = self._workspace.fingerprints.name(_ROLES_GIVEN, known.id)
+        last = self._workspace.note(_ROLES_GIVEN, name)
+        if at is None or last is None or at >= last.at:
+            if at is not None or (last is not None and roles != known.roles):
+                self._workspace.put(Note(_ROLES_GIVEN, name, at=self.now if at is None else at))
+            return roles
+        if at <= self.now < last.at:
+            self._workspace.put(replace(last, at=at))
+        elif last.at - at <= events.LONGEST_DELAY:
+            return known.roles
+        # One of the two clocks may be wrong, so they get no more than both events allow.
+        return (roles & known.roles) | ((roles | known.roles) & OUTSIDE_ROLES)
 
     def _channel(self, event: events.ChannelEvent) -> None:
         if event.policy is not None and event.policy.casefold() not in self.policies.policies:
@@ -106,80 +106,90 @@ class Recorder:
             if event.kind is None:
                 raise InvalidInput("a new channel needs a kind: dm, private, public or external")
             channel = Channel(event.id, Setting(event.kind, event.history or "visible"))
-        before = channel.setting
-        policy = event.policy if "policy" in event.model_fields_set else before.policy
-        channel = channel.with_setting(
-            Setting(event.kind or before.kind, event.history or before.history, policy)
+        change = replace(
+            self._change(channel, event),
+            kind=event.kind,
+            history=event.history,
+            policy=event.policy or ("" if "policy" in event.model_fields_set else None),
+            joined=self._people(event.members or []),
+            is_roster=event.members is not None,
         )
-        if event.members is not None:
-            channel = channel.with_members(self._people(event.members))
+        channel = changed(channel, change, is_new=event.id not in self._workspace.channels)
         self._workspace.put(channel if event.name is None else replace(channel, name=event.name))
 
     def _membership(self, event: events.MembershipEvent) -> None:
         channel, person = self._workspace.channel(event.channel), self._people([event.person])
-        # One joiner does not make an unknown roster known.
-        if (
-            event.type == "join"
-            and not channel.members
-            and (channel.stints or channel.id in self._workspace.index.by_channel)
-        ):
-            return
-        members = channel.members | person if event.type == "join" else channel.members - person
-        self._workspace.put(channel.with_members(members))
+        change = self._change(channel, event)
+        if event.type == "join":
+            is_unused = not channel.stints and channel.id not in self._workspace.index.by_channel
+            change = replace(change, joined=person, may_found=is_unused)
+        else:
+            change = replace(change, left=person)
+        self._workspace.put(changed(channel, change))
+
+    def _change(self, channel: Channel, event: events.Event) -> Change:
+        at = event.stated
+        return Change(self.now if at is None else at, self.now, channel.epoch + 1, is_timed=at is not None)
 
     def _message(self, event: events.MessageEvent) -> None:
         workspace = self._workspace
         channel = workspace.channel(event.channel)
         self._people([event.speaker])
-        if versions := self._versions(event.channel, event.id, required=False):
-            if workspace.fingerprints.of(event.text) not in {version.digest for version in versions}:
+        versions = self._versions(event)
+        if known := versions.all():
+            if workspace.fingerprints.of(event.text) not in {version.digest for version in known}:
                 raise InvalidInput(
                     "this channel already has another message with that id: send an `edit` to change it",
                     code="duplicate_message",
                 )
             return
         readers = None if event.audience is None else self._people(event.audience)
-        origin = origin_in(channel, event.speaker, event.time(self.now), event.thread, readers)
+        at = self.now if event.stated is None else event.stated
+        if at <= self.now:
+            workspace.put(channel := with_clock_corrected(channel, at, self.now))
+        origin = origin_in(channel, event.speaker, min(at, self.now), event.thread, readers)
+        origin = replace(origin, stated=event.stated)
         proxied = workspace.messages.get(proxied_key(workspace, channel.id, event.speaker, event.text))
         if proxied is not None and event.speaker == ASSISTANT:
             # The proxy's record knows what the reply restated, and whom it addressed.
             origin = proxied.origin
         elif proxied is not None:
             workspace.remove(proxied)
-        self._write(event.id, 0, origin, event.text)
+        with keeping_order(workspace, versions.key(0), origin):
+            self._write(event, versions.key(0), origin)
+        versions.catch_up()
 
     def _edit(self, event: events.EditEvent) -> None:
-        workspace = self._workspace
-        versions = self._versions(event.channel, event.id, required=True)
-        old, channel = versions[-1], workspace.channels[event.channel]
-        # A late edit must not bring back what was deleted or erased.
-        if old.text in (None, event.text):
+        versions, digest = self._versions(event), self._workspace.fingerprints.of(event.text)
+        if versions.all():
+            versions.edit(digest, event.stated, partial(self._write, event))
             return
-        origin = old.origin
-        if origin.epoch != channel.epoch and not channel.is_open_at(origin.epoch):
-            origin = replace(origin, readers=_readers(workspace, origin, channel) & channel.members)
-        remove_text(workspace, old, keep_meaning=True)
-        new = self._write(event.id, len(versions), origin, event.text)
-        if held := next((one.terms for one in old.clauses if one.terms and one.terms.confidence), None):
-            workspace.put(terms.confided(new, held))
+        channel = self._workspace.channel(event.channel)
+        if event.speaker is not None:
+            self._people([event.speaker])
+        is_own_dm = channel.setting.kind == "dm" and len(channel.stints) == 1
+        speaker = event.speaker or (min(channel.stints) if is_own_dm else UNKNOWN)
+        # Words with no known speaker lift nothing and give no permission.
+        source: Source = "relayed" if speaker == UNKNOWN else "told"
+        versions.edit_early(digest, speaker, event.stated, partial(self._write, event, source=source))
 
-    def _write(self, message_id: str, version: int, origin: Origin, text: str) -> Message:
-        source: Source = "reply" if origin.speaker == ASSISTANT else "told"
-        key = self._key(origin.channel, message_id, version)
+    def _delete(self, event: events.DeleteEvent) -> None:
+        versions = self._versions(event)
+        # Only a time can show that the message may still be on its way.
+        if event.at is None and not (versions.all() or versions.early_edits()):
+            raise InvalidInput(f"unknown message {event.id[:64]!r} in that channel", code="unknown_message")
+        versions.delete(event.stated)
+
+    def _write(
+        self, event: events.MessageEvent | events.EditEvent, key: str, origin: Origin, source: Source = "told"
+    ) -> Message:
+        source, text = "reply" if origin.speaker == ASSISTANT else source, event.text
         return self.builder.write(
-            Draft(key, message_id, origin, source, text, self.readings[text], is_edit=version > 0)
+            Draft(key, event.id, origin, source, text, self.readings[text], is_edit=event.type == "edit")
         )
 
-    def _versions(self, channel: str, message_id: str, *, required: bool) -> list[Message]:
-        self._workspace.channel(channel)
-        keys = (self._key(channel, message_id, version) for version in count())
-        versions = list(self._workspace.existing(takewhile(self._workspace.messages.__contains__, keys)))
-        if required and not versions:
-            raise InvalidInput(f"unknown message {message_id[:64]!r} in that channel", code="unknown_message")
-        return versions
-
-    def _key(self, channel: str, message_id: str, version: int) -> str:
-        return self._workspace.fingerprints.name("message", channel, message_id, str(version))
+    def _versions(self, event: events.MessageEvent | events.EditEvent | events.DeleteEvent) -> Versions:
+        return Versions(self._workspace, self._workspace.channel(event.channel).id, event.id, self.now)
 
     def _people(self, ids: list[str]) -> frozenset[str]:
         """The assistant is in every channel, so listing it changes nothing."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
-from guard.recording.recorder import remove_text
+from guard.recording.versions import remove_text
 from guard.rights.holdings import held_in, is_personal
 
 

@@ -8,7 +8,7 @@ from guard.core.people import Person
 from guard.core.results import AuditRecord, Finding
 from guard.ledger.index import is_guarded
 from guard.ledger.workspace import Workspace
-from guard.recording.recorder import remove_text
+from guard.recording.versions import remove_text
 from guard.rights import erasure, requests
 from guard.rights.holdings import is_personal
 
@@ -95,6 +95,8 @@ def _remove_identity(workspace: Workspace, person: Person) -> None:
         stints = {one: stays for one, stays in channel.stints.items() if one != person.id}
         name = channel.name if stints else ""
         workspace.put(replace(channel, name=name, members=channel.members - {person.id}, stints=stints))
+    for channel in list(workspace.channels.values()):
+        workspace.put(replace(channel, timeline=channel.timeline.without(person.id)))
     _remove_from_circles(workspace, person.id)
     workspace.remove(person)
 

@@ -1,10 +1,10 @@
 """Gathers from the ledger what `decide` needs, for one audience at one moment."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from guard.core.audience import audience_of, covers
+from guard.core.audience import audience_of, covers, reaches_new_outsider
 from guard.core.channels import Channel, Setting
 from guard.core.messages import DOUBT, Clause, Message, Origin
 from guard.core.people import ASSISTANT, Person
@@ -12,11 +12,21 @@ from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.policy.decision import Flow, Norms, Verdict, decide, decide_unattributed, needs_no_decision
-from guard.policy.schema import Policy
+from guard.policy.schema import SEVERITY, Policy
 from guard.reader.categories import OwnCategories
 
 _WEIGHTY, _WEIGHTY_IN_A_CROWD, _CROWD = 0.8, 0.96, 8
 _COULD_READ = Verdict("allow", "audience-could-read")
+
+
+@dataclass(frozen=True, slots=True)
+class _Standing:
+    """How this audience stands to an origin."""
+
+    covered: bool
+    to_new_outsider: bool
+    # Two, when the channel's setting changed between the time it was said and its arrival.
+    norms: dict[Setting, Norms]
 
 
 class Verdicts:
@@ -43,7 +53,7 @@ class Verdicts:
             channel, self.channel.name, self.channel.setting
         )
         self.met_consent = False
-        self._origins: dict[tuple[object, ...], tuple[bool, Norms]] = {}
+        self._origins: dict[tuple[object, ...], _Standing] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
         self._verdicts: dict[tuple[str, int], Verdict] = {}
 
@@ -66,8 +76,9 @@ class Verdicts:
 
     def fresh_verdict(self, message: Message, clause: Clause, *, heard: bool = False) -> Verdict:
         origin, workspace = message.origin, self.workspace
-        covered, norms = self._standing(origin)
-        if needs_no_decision(covered or heard, clause, norms):
+        standing = self._standing(origin)
+        covered = standing.covered
+        if all(needs_no_decision(covered or heard, clause, norms) for norms in standing.norms.values()):
             return _COULD_READ
         clause = self.with_own_categories(message, clause)
         grants = workspace.grants_of.get(message.disclosure_id(clause), {}) if workspace.grants else {}
@@ -80,12 +91,17 @@ class Verdicts:
             audience=self.audience,
             covered=covered or heard,
             grants=tuple(grants.values()),
+            to_new_outsider=self._is_to_new_outsider(message),
         )
         self.met_consent |= bool(grants)
-        return decide(flow, norms, self.now)
+        verdicts = (
+            decide(flow if then == origin.setting else _said_under(flow, then), norms, self.now)
+            for then, norms in standing.norms.items()
+        )
+        return max(verdicts, key=lambda verdict: SEVERITY.index(verdict.effect))
 
     def is_covered(self, message: Message) -> bool:
-        return self._standing(message.origin)[0]
+        return self._standing(message.origin).covered
 
     def is_ruled_out(self, message: Message, clause: Clause) -> bool:
         """Whether a norm would withhold it even if the whole audience had heard it."""
@@ -113,23 +129,27 @@ class Verdicts:
     @cached_property
     def may_withhold_practical(self) -> bool:
         """Whether some plain text in the workspace may be withheld here. If not, none need be searched."""
-        workspace = self.workspace
-        if self.revision not in workspace.withholding:
-            found = any(
-                self._policies.withholds_practical(channel.id, channel.name, setting)
+        workspace, audience = self.workspace, self.audience
+        outside = (
+            audience.anyone or audience.external or any(one.is_outsider for one in audience.people.values())
+        )
+        key = f"{self.revision}/{outside}"
+        if key not in workspace.withholding:
+            workspace.withholding[key] = any(
+                self._policies.withholds_practical(channel.id, channel.name, setting, from_outsiders=outside)
                 for channel in workspace.channels.values()
-                for setting in workspace.settings[channel.id]
+                for setting in (*workspace.settings[channel.id], *channel.timeline.settings)
             )
-            workspace.withholding = {self.revision: found}
-        return workspace.withholding[self.revision]
+        return workspace.withholding[key]
 
     def withholds_practical(self, message: Message) -> bool:
-        channel, then = self.workspace.channels[message.origin.channel], message.origin.setting
-        withholds = self._policies.withholds_practical
+        channel = self.workspace.channels[message.origin.channel]
+        withholds = partial(self._policies.withholds_practical, channel.id, channel.name)
+        outside = self._is_to_new_outsider(message)
         return (
             self._withholds_practical_here
-            or withholds(channel.id, channel.name, then)
-            or (then is not channel.setting and withholds(channel.id, channel.name, channel.setting))
+            or withholds(channel.setting)
+            or any(withholds(then, from_outsiders=outside) for then in self._standing(message.origin).norms)
         )
 
     def unattributed(self, clause: Clause) -> Verdict:
@@ -144,23 +164,22 @@ class Verdicts:
             return replace(ruled, effect="redact") if ruled.effect == "ask" else ruled
         return ruled if clause.custom and clause.personal < 0.5 else default
 
-    def _standing(self, origin: Origin) -> tuple[bool, Norms]:
-        key = (
-            origin.channel,
-            origin.epoch,
-            origin.speaker,
-            origin.readers,
-            origin.setting,
-            origin.removed_at,
-        )
+    def _is_to_new_outsider(self, message: Message) -> bool:
+        # The assistant gives many clients the same answer. A reply is only as restricted as what it restates.
+        return message.source != "reply" and self._standing(message.origin).to_new_outsider
+
+    def _standing(self, origin: Origin) -> _Standing:
+        channel, audience = self.workspace.channels[origin.channel], self.audience
+        key = channel.place_of(origin)
         if key not in self._origins:
-            channel = self.workspace.channels[origin.channel]
-            here = (channel.id, origin.epoch, origin.readers) == (self.channel.id, self.channel.epoch, None)
-            same_readers = (
-                here and not self.audience.anyone and channel.members.issuperset(self.audience.people)
+            here = self.channel.is_current(origin)
+            same_readers = here and not audience.anyone and channel.members.issuperset(audience.people)
+            covered = same_readers or covers(origin, channel, audience)
+            self._origins[key] = _Standing(
+                covered,
+                not covered and reaches_new_outsider(origin, channel, audience),
+                {then: self._norms_of(channel, then) for then in channel.settings_of(origin)},
             )
-            covered = same_readers or covers(origin, channel, self.audience)
-            self._origins[key] = (covered, self._norms_of(channel, origin.setting))
         return self._origins[key]
 
     def _norms_of(self, channel: Channel, then: Setting) -> Norms:
@@ -172,6 +191,10 @@ class Verdicts:
 
     def _people(self, ids: tuple[str, ...]) -> tuple[Person, ...]:
         return tuple(self.workspace.people.get(one) or Person(one) for one in ids)
+
+
+def _said_under(flow: Flow, setting: Setting) -> Flow:
+    return replace(flow, origin=replace(flow.origin, setting=setting))
 
 
 def finding(start: int, end: int, verdict: Verdict, clause: Clause, source: Message | None) -> Finding:

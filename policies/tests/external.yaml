@@ -14,3 +14,10 @@ tests:
     by: guest
     allow: [speaker and listeners]
     withhold: [member]
+  - name: What a client said reaches staff, and no other client
+    say: Our budget for the rollout is 40,000 euros.
+    by: guest
+    allow: [member, speaker and member]
+    withhold:
+      - guest
+      - {readers: listeners and guest, kind: external}

@@ -61,6 +61,13 @@ class World:
     consented: frozenset | None = None
 
 
+def has_new_outsider(world):
+    unheard = world.readers - world.heard - {world.speaker}
+    return world.reach == "anyone" or any(
+        world.reach == "external" or "member" not in ROLES[name] for name in unheard
+    )
+
+
 def actual(world):
     readers = {} if world.reach == "anyone" else {name: PEOPLE[name] for name in world.readers}
     flags = {} if world.reach == "listed" else {world.reach: True}
@@ -79,6 +86,7 @@ def actual(world):
         Audience("there", readers, **flags),
         covered=world.reach in ("listed", "external") and world.readers <= world.heard | {world.speaker},
         grants=tuple(Grant("", "", by, Circle(world.consented), 0) for by in owners if world.consented),
+        to_new_outsider=has_new_outsider(world),
     )
     return decide(flow, Norms(world.origin, world.destination, world.floors), world.days * DAY)
 
@@ -103,6 +111,7 @@ def reference(world):
         if policy.floor and restricted:
             said += [
                 policy.practical,
+                (has_new_outsider(world) and policy.outsiders) or "allow",
                 *[policy.restricted] * (personal and "restricted" in policy.model_fields_set),
             ]
         waived = [] if not consent else ["ask"] if policy.floor else ["ask", "redact"]
@@ -116,6 +125,10 @@ def reference(world):
     )
     if restricted and not consent and (kept or not opened):
         defaults = [policy.restricted if personal else policy.practical for policy in own]
+        if has_new_outsider(world):
+            usual = "redact" if world.kind == "external" else "allow"
+            outside = [policy.outsiders or usual for policy in world.origin]
+            defaults += [one for one in outside if not personal or one == "block"]
         effects += ["ask" if one == "redact" and "ask" in effects + defaults else one for one in defaults]
     return max(effects, key=ORDER.index, default="allow")
 
@@ -185,6 +198,7 @@ def a_policy(random, floor=False):
     choices = {
         "restricted": ["redact", "ask", "block"],
         "practical": ["allow", "redact", "block"],
+        "outsiders": ["allow", "redact", "block"],
         "caution": list(THRESHOLDS),
         "shadow": [not floor],
     }
@@ -210,7 +224,7 @@ def a_world(random):
         personal=personal,
         risk=risk,
         said_in=random.choice(["ops", "sales"]),
-        kind=random.choice(["dm", "private"]),
+        kind=random.choice(["dm", "private", "external"]),
         days=random.choice([0, 5, 6, 10, 11]),
         heard=frozenset(some(random, ROLES, 8)),
         readers=frozenset(some(random, ROLES, 3)),
