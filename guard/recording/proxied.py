@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from guard.core.audience import Audience, covers
 from guard.core.beliefs import LIKELY
@@ -10,6 +10,7 @@ from guard.core.messages import Origin, Source
 from guard.core.people import ASSISTANT
 from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
+from guard.text.sentences import sentences
 from guard.tracing.prompt import trace
 from guard.tracing.verbatim import Quote, is_distinctive, is_own_story
 
@@ -44,6 +45,16 @@ def _is_look_up(quote: Quote) -> bool:
         message.source == "asked" and all(c.hearsay or c.identifiers for c in clauses if c.personal >= LIKELY)
         for message, clauses in quote.origins
     )
+
+
+def pieces(text: str, longest: int) -> Iterator[str]:
+    """All of the text, cut at sentence ends. Only a piece of one sentence can be over `longest`."""
+    first = 0
+    for start, end in sentences(text) if len(text) > longest else ():
+        if end - first > longest and start > first:
+            yield text[first:start]
+            first = start
+    yield text[first:]
 
 
 def state_note(state_id: str, channel: str, epoch: int, only: Collection[str] | None, now: float) -> Note:

@@ -77,12 +77,9 @@ def _as_restatement(
     is_alone = verdicts.audience.is_within((origin.speaker,))
     if message.source == "asked" and not clause.copied and (is_alone or clause.hearsay):
         return
-    here = (verdicts.channel.id, verdicts.channel.epoch, None)
     is_plain = clause.personal < DOUBT and not clause.identifiers
     # Words that these readers have seen are weighed once, not again with each turn's history.
-    once = (origin.channel, origin.epoch, origin.readers) == here and (
-        is_plain or message.source != "relayed"
-    )
+    once = verdicts.channel.is_current(origin) and (is_plain or message.source != "relayed")
     cleared = (message.key, clause.start, verdicts.revision)
     if once and ((is_plain and message.source == "reply") or cleared in verdicts.workspace.cleared):
         return
