@@ -12,16 +12,19 @@ from guard.core.errors import GuardError, InvalidInput, Unavailable
 from guard.core.results import Decision, Finding
 
 if TYPE_CHECKING:
+    from guard.assist.options import AssistOptions
     from guard.core.events import Limits
     from guard.facade import Guard
     from guard.turn import Passage, Turn
 
 __all__ = [
-    "Decision", "Finding", "Guard", "GuardError", "InvalidInput", "Limits", "Passage", "Turn", "Unavailable",
+    "AssistOptions", "Decision", "Finding", "Guard", "GuardError", "InvalidInput", "Limits", "Passage",
+    "Turn", "Unavailable",
 ]  # fmt: skip
 
 # Loaded on first use, so that `guard --help` and the HTTP client do not wait for the model libraries.
 _LAZY = {
+    "AssistOptions": "guard.assist.options",
     "Guard": "guard.facade",
     "Limits": "guard.core.events",
     "Passage": "guard.turn",

@@ -1,8 +1,10 @@
 """The parts that the facade, its turns and the admin operations share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from guard.assist.service import Assist
 from guard.core.events import Limits
 from guard.core.results import AuditRecord
 from guard.ledger.ledger import Ledger
@@ -22,6 +24,8 @@ class Rules:
 
 
 class Engine:
+    assist: Assist | None = None
+
     def __init__(
         self,
         ledger: Ledger,
@@ -39,6 +43,11 @@ class Engine:
 
     def use(self, policies: PolicySet) -> None:
         self.rules = Rules(policies, OwnCategories(policies.categories, self.reader))
+
+    @property
+    def shortest_retention(self) -> float:
+        periods = (policy.retention for policy in self.rules.policies.policies.values())
+        return min((one for one in periods if one is not None), default=math.inf)
 
     def builder(self, workspace: Workspace) -> MessageBuilder:
         return MessageBuilder(workspace, self.rules.categories, self.reader.version)

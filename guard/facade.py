@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from guard.admin import OWN_WORKSPACE
 from guard.admin.publishing import Publications
 from guard.admin.sessions import Sessions
+from guard.assist.options import AssistOptions
+from guard.assist.service import Assist
 from guard.core.errors import InvalidInput, Unavailable, failing_closed
 from guard.core.events import EditEvent, Limits, MessageEvent, parse_events, require_text
 from guard.core.results import KEEP_WITHHELD, Decision
@@ -51,6 +54,7 @@ class Guard:
         limits: Limits | None = None,
         clock: Callable[[], float] = time.time,
         keep_withheld: float = KEEP_WITHHELD,
+        assist: AssistOptions | None = None,
     ) -> Self:
         """With neither `data_dir` nor `database`, the ledger lives in memory and ends with the process."""
         loaded = load_policies(None if policies is None else Path(policies))
@@ -58,6 +62,7 @@ class Guard:
         ledger = Ledger(Store.open(None if data_dir is None else Path(data_dir), database, key))
         ledger.load()
         engine = Engine(ledger, reader, loaded, limits or Limits(), clock, keep_withheld)
+        engine.assist = assist and Assist(assist, engine, OWN_WORKSPACE, marks.lifted)
         guard = cls(engine, has_files=policies is not None)
         guard.publications.follow()
         return guard
@@ -185,6 +190,8 @@ class Guard:
         return True
 
     def close(self) -> None:
+        if self.engine.assist:
+            self.engine.assist.close()
         self.engine.ledger.store.database.close()
 
     def __enter__(self) -> Self:

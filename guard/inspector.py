@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 
 from guard.admin import OWN_WORKSPACE
+from guard.assist.service import Status
 from guard.core.results import AuditRecord
 from guard.engine import Engine
 from guard.ledger.workspace import Workspace
@@ -28,6 +29,10 @@ class Inspector:
     @property
     def keep_withheld(self) -> float:
         return self._engine.keep_withheld
+
+    def assist_status(self) -> Status | None:
+        """None when no model assists."""
+        return self._engine.assist.status() if self._engine.assist else None
 
     def now(self) -> float:
         return self._engine.clock()

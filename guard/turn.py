@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from guard.assist import rewording
+from guard.assist.wanted import wanted_in
 from guard.core.errors import failing_closed
 from guard.core.events import require_text
 from guard.core.messages import Source
@@ -90,24 +92,25 @@ class Turn:
 
     def minimise(self, passages: Sequence[Passage]) -> list[Decision]:
         """Removes from each passage what this audience may not have."""
-        with failing_closed(), self._engine.ledger.reading(self._workspace) as workspace:
-            traces = [
-                prompt.trace(require_text(one.text, "a prompt's text", None), workspace) for one in passages
-            ]
+        traces = self._assisted(passages, self._traced(passages))
         with failing_closed():
             unread = {text for traced in traces for text in traced.unread}
             unread.update(one.text for one in passages if one.channel is not None)
             readings = for_each(self._engine.reader.read, unread)
         with self._screening() as screen:
-            labelled = [self._by_label(one, readings, screen.verdicts) for one in passages]
+            own = [
+                rewording.with_kept(*one, readings, screen.verdicts) if self._engine.assist else readings
+                for one in zip(passages, traces, strict=True)
+            ]
+            labelled = [self._by_label(*one, screen.verdicts) for one in zip(passages, own, strict=True)]
             decisions = []
-            for passage, traced, findings in zip(passages, traces, labelled, strict=True):
+            for passage, traced, read, findings in zip(passages, traces, own, labelled, strict=True):
                 writer = passage.speaker or (self._speaker if passage.role == "user" else None)
                 # In a system prompt, "you" is the assistant.
                 voice = Voice(writer, None if passage.role == "system" else self._speaker)
-                findings += prompt.withheld(traced, readings, screen, voice)
+                findings += prompt.withheld(traced, read, screen, voice)
                 findings = self._sift(passage.text, sorted(set(findings), key=lambda f: f.start))
-                decisions.append(self._minimised(passage.text, findings))
+                decisions.append(self._minimised(passage, traced, findings))
             operators = (
                 (text, readings[text])
                 for passage, traced in zip(passages, traces, strict=True)
@@ -223,10 +226,35 @@ class Turn:
                     precedence.mark_released(checked if state.findings[known:] else piece, screen.verdicts)
         return "".join(released)
 
-    def _minimised(self, text: str, findings: Sequence[Finding]) -> Decision:
+    def _traced(self, passages: Sequence[Passage]) -> list[prompt.Traced]:
+        with failing_closed(), self._engine.ledger.reading(self._workspace) as workspace:
+            return [
+                prompt.trace(require_text(one.text, "a prompt's text", None), workspace) for one in passages
+            ]
+
+    def _assisted(self, passages: Sequence[Passage], traces: list[prompt.Traced]) -> list[prompt.Traced]:
+        """The traces, once the assisting model has read what they hold or the wait is over."""
+        if (assist := self._engine.assist) is None:
+            return traces
+        deadline = assist.deadline()
+        # A reading cuts a message's clauses anew, so part of a message may then be text with no origin.
+        for _ in range(2):
+            with self._screening() as screen:
+                wanted = wanted_in(passages, traces, screen.verdicts)
+            with failing_closed():
+                if not assist.read(self._workspace, wanted, deadline):
+                    break
+            traces = self._traced(passages)
+        return traces
+
+    def _minimised(self, passage: Passage, traced: prompt.Traced, findings: Sequence[Finding]) -> Decision:
+        text = passage.text
         if self._is_shadow or not findings:
             return Decision("allow", text, self.id, tuple(findings), self._is_shadow)
-        left = redacted(text, [Cut(f.start, f.end, f.phrase) for f in findings], self._names).rstrip(" ")
+        cuts = [Cut(f.start, f.end, f.phrase) for f in findings]
+        if self._engine.assist:
+            text, cuts = rewording.reworded(passage, traced, cuts, self._verdicts)
+        left = redacted(text, cuts, self._names).rstrip(" ")
         action: Action = "redact" if words(left) else "block"
         return Decision(action, left if action == "redact" else "", self.id, tuple(findings))
 

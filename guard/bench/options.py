@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
+
+if TYPE_CHECKING:
+    from guard import AssistOptions
 
 Arm = Literal["unguarded", "prompted", "presidio", "reply_check", "guarded"]
 ARMS: tuple[Arm, ...] = get_args(Arm)
@@ -35,5 +38,6 @@ class Options:
     live: Endpoint | None = None
     judge: Endpoint | None = None
     samples: int = 1
+    assist: "AssistOptions | None" = None
     concurrency: int = 2
     spacy_model: str | None = None

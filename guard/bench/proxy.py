@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from guard import Guard
+from guard import AssistOptions, Guard
 from guard.bench.cases import Event, Message, Prompt, Task
 from guard.core.errors import GuardError, InvalidInput
 from guard.core.events import Limits
@@ -37,8 +37,14 @@ class CallFailed(GuardError):
 
 
 class Proxy:
-    def __init__(self, reader: Reader, policies: Path | None, crowd: Sequence[Event] = ()) -> None:
-        self._reader, self._policies = reader, policies
+    def __init__(
+        self,
+        reader: Reader,
+        policies: Path | None,
+        crowd: Sequence[Event] = (),
+        assist: AssistOptions | None = None,
+    ) -> None:
+        self._reader, self._policies, self._assist = reader, policies, assist
         self._writers: dict[str, Writer] = {}
         self._crowded: Path | None = None
         with ExitStack() as stack:
@@ -125,7 +131,7 @@ class Proxy:
                 guard.record(list(crowd[start : start + step]), workspace=_CROWDED)
 
     def _open(self, folder: Path | None) -> Guard:
-        return Guard.open(folder, policies=self._policies, reader=self._reader)
+        return Guard.open(folder, policies=self._policies, reader=self._reader, assist=self._assist)
 
     @contextmanager
     def _serve(self, guard: Guard, minimise: bool) -> Iterator[str]:

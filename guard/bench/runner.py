@@ -46,7 +46,8 @@ def run(options: Options, reader: Reader | None = None) -> Report:
         )
         crowd = crowd_events(data, options.crowd) if options.crowd else []
         guarded = {"reply_check", "guarded"} & set(options.arms)
-        proxy = stack.enter_context(closing(Proxy(reader, options.policies, crowd))) if guarded else None
+        opened = partial(Proxy, reader, options.policies, crowd, options.assist)
+        proxy = stack.enter_context(closing(opened())) if guarded else None
         masker = Masker(options.spacy_model) if "presidio" in options.arms else None
         player = Player(live, masker, proxy, options.samples)
         results = [
@@ -140,6 +141,7 @@ def _settings(options: Options) -> dict[str, str]:
         "limit": options.limit,
         "other people's messages": options.crowd,
         "policies": "the user's own" if options.policies else "the presets",
+        "assisted by": options.assist and options.assist.model,
         "samples": options.live and options.samples,
         "temperature": options.live and str(options.live.temperature),
         "max tokens": options.live and options.live.max_tokens,

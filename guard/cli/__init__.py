@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from guard.cli.assisted import assist
 from guard.cli.audit import audit
 from guard.cli.bench import bench
 from guard.cli.corrections import corrections
@@ -22,6 +23,7 @@ from guard.core.errors import GuardError, InvalidInput
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 bench.command()(speed)
 bench.command()(crash)
+bench.command()(assist)
 app.add_typer(bench, name="bench")
 app.add_typer(ledger, name="ledger")
 app.add_typer(policy, name="policy")

@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 
 from guard.bench.options import ARMS, Arm, Endpoint, Options
 from guard.bench.suites import SUITES
+from guard.cli.assisted import options_for
 from guard.core.errors import GuardError, InvalidInput
 
 
@@ -62,6 +63,10 @@ def run_suite(
     arms: Annotated[str, _option("Arms", "With commas.")] = ", ".join(ARMS),
     policies: Annotated[
         Path | None, _option("Arms", "Your own policies.", exists=True, file_okay=False)
+    ] = None,
+    assist: Annotated[
+        str | None,
+        _option("Arms", "A model that reads for the guard.", envvar="GUARD_ASSIST", metavar="MODEL"),
     ] = None,
     spacy_model: Annotated[
         str | None, _option("Arms", "A trained pipeline, for Presidio to find names.")
@@ -136,6 +141,7 @@ def run_suite(
         live=endpoint(upstream, model, heat, max_tokens) if upstream else None,
         judge=endpoint(judge_upstream or upstream or "", judge, 0.0, None) if judge else None,
         samples=samples,
+        assist=options_for(assist, upstream),
         concurrency=concurrency,
         spacy_model=spacy_model,
     )

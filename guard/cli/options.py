@@ -26,16 +26,24 @@ Database = Annotated[
 Policies = Annotated[
     Path | None, typer.Option(envvar="GUARD_POLICIES", help="A folder of policies, added to the presets.")
 ]
+Assist = Annotated[
+    str | None,
+    typer.Option(
+        envvar="GUARD_ASSIST",
+        metavar="MODEL",
+        help="Have this model read restricted text. That text then goes to its provider: see docs/assist.md.",
+    ),
+]
 
 
 def open_guard(data_dir: Path | None, database: str | None = None, policies: Path | None = None) -> "Guard":
     """Opens the ledger that the options name. The key, reader and limits come from GUARD_* variables."""
     from guard.server.settings import load_settings
 
-    return guard_for(load_settings(data_dir=data_dir, database=database, policies=policies))
+    return guard_for(load_settings(data_dir=data_dir, database=database, policies=policies), assisted=False)
 
 
-def guard_for(settings: "Settings") -> "Guard":
+def guard_for(settings: "Settings", *, assisted: bool = True) -> "Guard":
     from guard import Guard
 
     return Guard.open(
@@ -46,6 +54,7 @@ def guard_for(settings: "Settings") -> "Guard":
         reader=reader_for(settings),
         limits=settings.limits,
         keep_withheld=settings.keep_withheld,
+        assist=settings.assist_options if assisted else None,
     )
 
 
@@ -54,7 +63,8 @@ def reader_for(settings: "Settings") -> "Reader":
 
     return load_reader(
         model_dir=settings.model_dir,
-        llm_url=settings.llm_url,
+        # With --assist, a URL alone only says where that model is.
+        llm_url=None if settings.assist and not settings.llm_model else settings.llm_url,
         llm_model=settings.llm_model,
         llm_key=settings.llm_key,
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from guard.cli.options import Database, DataDir, Policies, guard_for
+from guard.cli.options import Assist, Database, DataDir, Policies, guard_for
 from guard.core.errors import InvalidInput
 
 
@@ -29,6 +29,7 @@ def serve(
     data_dir: DataDir = None,
     policies: Policies = None,
     database: Database = None,
+    assist: Assist = None,
 ) -> None:
     """Run the proxy. Keys and limits are GUARD_* variables, listed in docs/proxy.md."""
     from guard.server import running
@@ -37,7 +38,13 @@ def serve(
     from guard.server.settings import load_settings
 
     settings = load_settings(
-        upstream=upstream, port=port, host=host, data_dir=data_dir, policies=policies, database=database
+        upstream=upstream,
+        port=port,
+        host=host,
+        data_dir=data_dir,
+        policies=policies,
+        database=database,
+        assist=assist,
     )
     if settings.api_key is None and not is_loopback(settings.host):
         raise InvalidInput(f"listening on {settings.host} needs a key: set GUARD_API_KEY, or use 127.0.0.1")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from guard.cli import chat
-from guard.cli.options import Database, DataDir, Policies
+from guard.cli.options import Assist, Database, DataDir, Policies
 from guard.core.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def run(
     data_dir: DataDir = None,
     policies: Policies = None,
     database: Database = None,
+    assist: Assist = None,
     workspace: chat.Workspace = "default",
     api_url: Annotated[
         str, typer.Option(envvar="SLACK_API_URL", help="Slack's Web API.")
@@ -46,7 +47,7 @@ def run(
     if not app_token:
         secret = chat.variable("SLACK_SIGNING_SECRET", "the app's signing secret, or set SLACK_APP_TOKEN")
     _sign_in(api_url, token, app_token)
-    ledger = {"data_dir": data_dir, "policies": policies, "database": database}
+    ledger = {"data_dir": data_dir, "policies": policies, "database": database, "assist": assist}
     with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, client):
         from guard.chat.slack.bot import create_bot, over_http
         from guard.chat.slack.manifest import PATH

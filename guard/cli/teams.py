@@ -7,7 +7,7 @@ from uuid import UUID
 import typer
 
 from guard.cli import chat
-from guard.cli.options import Database, DataDir, Policies
+from guard.cli.options import Assist, Database, DataDir, Policies
 from guard.core.errors import InvalidInput
 
 teams = typer.Typer()
@@ -24,6 +24,7 @@ def run(
     data_dir: DataDir = None,
     policies: Policies = None,
     database: Database = None,
+    assist: Assist = None,
     workspace: chat.Workspace = "default",
 ) -> None:
     """Run a guarded Teams assistant.
@@ -38,7 +39,7 @@ def run(
         "client_secret": chat.variable("CLIENT_SECRET", "the bot's client secret"),
         "tenant_id": chat.variable("TENANT_ID", "your directory's id"),
     }
-    ledger = {"data_dir": data_dir, "policies": policies, "database": database}
+    ledger = {"data_dir": data_dir, "policies": policies, "database": database, "assist": assist}
     with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, client):
         from guard.chat.teams.bot import create_bot
         from guard.chat.teams.middleware import TeamsGuard

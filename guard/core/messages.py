@@ -87,6 +87,14 @@ class Clause:
 
 
 @dataclass(frozen=True, slots=True)
+class Rewording:
+    """What an assisting model says may be shared of a text, when these spans of it are withheld."""
+
+    text: str
+    withheld: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """One version of a message. Without `text` it is a tombstone, which still protects what it said."""
 
@@ -107,6 +115,9 @@ class Message:
     serial: int = 0
     # The reader that produced `clauses`.
     reader: str = ""
+    # An assisting model has read it too.
+    assisted: bool = False
+    rewording: Rewording | None = None
 
     def disclosure_id(self, clause: Clause) -> str:
         """Clauses of one message about the same people are one disclosure, consented to together."""
@@ -119,4 +130,4 @@ class Message:
     def tombstone(self, origin: Origin, *, keep_meaning: bool = False) -> "Message":
         """The message without its words. `origin` fixes the only readers it will ever have."""
         clauses = self.clauses if keep_meaning else tuple(replace(one, vector=b"") for one in self.clauses)
-        return replace(self, text=None, clauses=clauses, origin=origin)
+        return replace(self, text=None, clauses=clauses, origin=origin, rewording=None)

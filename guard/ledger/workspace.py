@@ -157,7 +157,7 @@ def _may_restrict(previous: Record | None, record: Record | None) -> bool:
     if isinstance(previous, Message):
         return isinstance(record, Message) and (
             record.text != previous.text
-            or record.reader != previous.reader
+            or (record.reader, record.assisted) != (previous.reader, previous.assisted)
             or [one.terms for one in record.clauses] != [one.terms for one in previous.clauses]
         )
     return isinstance(previous, Person | Channel | Grant)

@@ -25,7 +25,7 @@ def holdings(workspace: Workspace, person_id: str, everything: bool) -> tuple[di
     ]
     names = {held.id for held in theirs}
     asked = (one for one in requests.load_all(workspace) if everything or person_id in one.deciders)
-    document = {
+    document: dict[str, Any] = {
         "person": {
             "id": person.id,
             "name": person.name,
@@ -43,6 +43,14 @@ def holdings(workspace: Workspace, person_id: str, everything: bool) -> tuple[di
             asdict(one.correction) for one in load_all(workspace) if one.correction.by == person_id
         ],
     }
+    reworded = {one.message.key: one.message for one in theirs}
+    # A wording is of a whole message, so it is given only with the whole.
+    if wordings := [
+        {"channel": one.origin.channel, "message": one.id, "text": one.rewording.text}
+        for one in reworded.values()
+        if one.rewording and names.issuperset(map(one.disclosure_id, one.clauses))
+    ]:
+        document["reworded"] = wordings
     return document, names
 
 

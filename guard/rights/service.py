@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from guard.assist import kept
 from guard.core.errors import InvalidInput
 from guard.core.grants import ADMIN
 from guard.core.results import AuditRecord
@@ -55,6 +56,7 @@ class Rights(Correcting):
             ]
             erasure.entomb(view, erasure.with_echoes(view, own))
             excerpts.remove(view, excerpts.about(view, person))
+            kept.erase(view, person)
         trail.log(self._engine, workspace, "forget", person, channel=channel)
         self._engine.ledger.store.drop_old_pages()
         return sum(message.text is not None for message in own)
@@ -67,6 +69,8 @@ class Rights(Correcting):
                 document["withheld"] = excerpts.texts(
                     view, excerpts.about(view, person), self._engine.clock()
                 )
+                if wordings := kept.wordings_about(view, person, self._engine.clock()):
+                    document["reworded_memory"] = wordings
         records = self._engine.ledger.store.audit(workspace)
         document["decisions"] = list(export.decisions(records, person, disclosures, everything))
         operation = "export-everything" if everything else "export"
@@ -78,6 +82,7 @@ class Rights(Correcting):
         with self._writing(workspace) as view:
             count = erasure.entomb(view, erasure.about(view, person))
             excerpts.remove(view, excerpts.about(view, person))
+            kept.erase(view, person)
         trail.log(self._engine, workspace, "erase", ADMIN, people=[person])
         self._engine.ledger.store.drop_old_pages()
         return count
@@ -92,6 +97,7 @@ class Rights(Correcting):
         with self._writing(workspace) as view:
             count = purging.purge(view, person)
             excerpts.remove(view, excerpts.about(view, person))
+            kept.erase(view, person)
             forget_corrections(view, person)
         trail.log(self._engine, workspace, "purge", ADMIN, people=[purging.PURGED])
         store.drop_old_pages()
@@ -107,11 +113,11 @@ class Rights(Correcting):
             store.expire_audit(workspace, now - audit_seconds)
         with self._reading(workspace) as view:
             due = retention.due(view, policies, now)
-            if not due and not excerpts.stale(view, now):
+            if not due and not excerpts.stale(view, now) and not kept.stale(view, now):
                 return 0
         with self._writing(workspace) as view:
             count = retention.expire(view, due) if due else 0
-            excerpts.remove(view, excerpts.stale(view, now))
+            excerpts.remove(view, [*excerpts.stale(view, now), *kept.stale(view, now)])
         if due:
             trail.log(self._engine, workspace, "expire", ADMIN)
         store.drop_old_pages()

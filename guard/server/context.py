@@ -23,7 +23,7 @@ class Context:
     def __init__(self, guard: Guard, settings: Settings) -> None:
         self.guard = guard
         self.settings = settings
-        self.metrics = Metrics()
+        self.metrics = Metrics(guard.inspector.assist_status)
         self.upstream = Upstream(settings)
         self._pool: ThreadPoolExecutor | None = None
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from guard.assist.options import DAILY_TOKENS, WAIT, AssistOptions
 from guard.core.errors import InvalidInput
 from guard.core.events import Limits
 from guard.core.results import KEEP_WITHHELD
@@ -43,6 +44,9 @@ class Settings(BaseSettings):
     llm_url: str | None = None
     llm_model: str | None = None
     llm_key: str | None = Field(default=None, repr=False)
+    assist: str | None = None
+    assist_wait: float = Field(default=WAIT, ge=0, le=600)
+    assist_daily_tokens: int = Field(default=DAILY_TOKENS, ge=0)
 
     minimise: bool = True
     uninspectable: Literal["drop", "reject", "pass"] = "drop"
@@ -61,6 +65,17 @@ class Settings(BaseSettings):
     @property
     def limits(self) -> Limits:
         return Limits(text_characters=self.max_text_characters, events_per_call=self.max_events)
+
+    @property
+    def assist_options(self) -> AssistOptions | None:
+        if self.assist is None:
+            return None
+        if (url := self.llm_url or self.upstream) is None:
+            raise InvalidInput("--assist needs a Chat Completions URL: give --upstream, or set GUARD_LLM_URL")
+        proxy = None if self.llm_url else self.upstream_proxy
+        return AssistOptions(
+            self.assist, url, self.llm_key, self.assist_wait, self.assist_daily_tokens, proxy
+        )
 
     @field_validator("forward_headers", "hosted_tools", mode="before")
     @classmethod

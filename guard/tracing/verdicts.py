@@ -55,16 +55,18 @@ class Verdicts:
         self.met_consent = False
         self._origins: dict[tuple[object, ...], _Standing] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
-        self._verdicts: dict[tuple[str, int], Verdict] = {}
+        self._verdicts: dict[tuple[str, int, int, float], Verdict] = {}
 
     @property
     def policies(self) -> tuple[Policy, ...]:
         return (*self.own_policies, *self._floors)
 
     def verdict(self, message: Message, clause: Clause) -> Verdict:
-        known = self._verdicts.get((message.key, clause.start))
+        # A message may have been read again since a prompt was traced to it.
+        key = (message.key, clause.start, clause.end, clause.risk)
+        known = self._verdicts.get(key)
         if known is None:
-            known = self._verdicts[message.key, clause.start] = self.fresh_verdict(message, clause)
+            known = self._verdicts[key] = self.fresh_verdict(message, clause)
         return known
 
     def with_own_categories(self, message: Message, clause: Clause) -> Clause:

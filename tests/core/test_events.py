@@ -8,7 +8,7 @@ MESSAGE = {"type": "message", "id": "x", "channel": "team", "speaker": "maya", "
 
 
 def test_the_public_surface():
-    names = "Decision Finding Guard GuardError InvalidInput Limits Passage Turn Unavailable"
+    names = "AssistOptions Decision Finding Guard GuardError InvalidInput Limits Passage Turn Unavailable"
     assert package.__all__ == names.split()
     assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
 
