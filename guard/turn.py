@@ -236,11 +236,12 @@ class Turn:
         """The traces, once the assisting model has read what they hold or the wait is over."""
         if (assist := self._engine.assist) is None:
             return traces
-        deadline = assist.deadline()
+        deadline, asked = assist.deadline(), set[str]()
         # A reading cuts a message's clauses anew, so part of a message may then be text with no origin.
         for _ in range(2):
             with self._screening() as screen:
-                wanted = wanted_in(passages, traces, screen.verdicts)
+                wanted = [one for one in wanted_in(passages, traces, screen.verdicts) if one.key not in asked]
+            asked.update(one.key for one in wanted)
             with failing_closed():
                 if not assist.read(self._workspace, wanted, deadline):
                     break

@@ -68,13 +68,17 @@ def _invents(shareable: str, text: str, names: Names) -> bool:
     new = [word for word in said if word.plain not in known]
     if len(content(new)) > _MOST_NEW_WORDS:
         return True
-    if any(word.plain in _NUMBERS_AND_DATES or any(map(str.isdigit, word.plain)) for word in new):
+    if any(_is_number_or_date(word.plain) for word in new if word.plain.removesuffix("s") not in known):
         return True
     people = {person for one in names.find(text, words(text)) for person in one.people}
     if any(one.people.isdisjoint(people) for one in names.find(shareable, said)):
         return True
     # German gives every noun a capital.
     return language_of(text) != "de" and any(_is_proper(word, shareable) for word in new)
+
+
+def _is_number_or_date(word: str) -> bool:
+    return not _NUMBERS_AND_DATES.isdisjoint((word, word.removesuffix("s"))) or any(map(str.isdigit, word))
 
 
 def _is_proper(word: Word, text: str) -> bool:
