@@ -83,6 +83,10 @@ class Client:
         return other
 
     @property
+    def is_remote(self) -> bool:
+        return self._local is None
+
+    @property
     def headers(self) -> dict[str, str]:
         return {"X-Guard-Workspace": self.workspace} | ({"X-Guard-Key": self._key} if self._key else {})
 

@@ -1,5 +1,6 @@
 """Carries one workspace's events and checks between its platform and the guard."""
 
+import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +15,7 @@ from guard.chat.journal import LOST_DECLARATIONS, Event, Journal
 from guard.chat.recent import Recent
 from guard.chat.rosters import Rosters
 from guard.chat.screening import screen
+from guard.chat.spool import Spool
 from guard.chat.values import Address, Member, Platform, Room, Said
 from guard.client import Client
 from guard.core.errors import GuardError, InvalidInput, Unavailable
@@ -36,19 +38,29 @@ class Options:
 class WorkspaceBridge:
     """Methods that report an event return at once. The others wait for all earlier events."""
 
-    def __init__(self, client: Client, platform: Platform, options: Options) -> None:
+    def __init__(
+        self, client: Client, platform: Platform, options: Options, spool: Spool | None = None
+    ) -> None:
         self.client, self.platform, self.options = client, platform, options
-        self._journal = Journal(client)
+        self._journal = Journal(client, spool)
         self._rosters = Rosters(platform, self._journal, options.roster_seconds, options.roles)
         self.consent = ConsentDialogue(client, platform, self.room)
         self._obeyed: Recent[tuple[str, str], None] = Recent()
         self._in_order = ThreadPoolExecutor(1, "guard-events")
         self._errands = ThreadPoolExecutor(2, "guard-errands")
         self._retry_at = 0.0
+        self._closing = threading.Event()
+        self._note(self._journal.recover)
         self._note(self._rosters.introduce_all)
+        self._catching_up = threading.Thread(target=self._catch_up, name="guard-catch-up", daemon=True)
+        self._catching_up.start()
 
-    def said(self, said: Said) -> None:
-        self._note(lambda: self._journal.add(self._message(said)))
+    def said(self, *messages: Said) -> None:
+        def work() -> None:
+            for said in messages:
+                self._journal.add(self._message(said))
+
+        self._note(work)
 
     def obeys(self, said: Said) -> bool:
         """Whether a message in someone's own DM is a command for the guard, which is then carried out."""
@@ -137,9 +149,18 @@ class WorkspaceBridge:
         self._in_order.submit(lambda: self._errands.submit(work).add_done_callback(_report))
 
     def close(self) -> None:
-        _report(self._in_order.submit(self._journal.flush))
+        self._closing.set()
+        self._catching_up.join()
+        _report(self._in_order.submit(self._flush))
         self._errands.shutdown()
         self._in_order.shutdown()
+
+    def _catch_up(self) -> None:
+        """With no event to prompt it: sends what is waiting, and reads on in a long list of people."""
+        # An executor refuses work once Python is exiting.
+        with suppress(RuntimeError):
+            while not self._closing.wait(_RETRY_SECONDS):
+                self._note(self._rosters.introduce_all).exception()
 
     def _check(self, address: Address, text: str) -> Decision:
         ask = partial(self.client.check, _encodable(text), **asdict(address))
@@ -156,30 +177,36 @@ class WorkspaceBridge:
 
     def _message(self, said: Said) -> Event:
         address = said.address
-        self._rosters.spoke(address.speaker, address.channel)
+        if said.is_by_member:
+            self._rosters.spoke(address.speaker, address.channel)
         room = self._rosters.room(address.channel, said.not_kinds)
         for person in (address.speaker, *said.mentions[:_MOST_MENTIONS]):
             self._rosters.introduce(person)
         # Unknown readers are anyone for a reply, but nobody for what is said.
         audience = address.audience or (None if room else (address.speaker,))
+        text = "\n".join(filter(None, [said.text, said.attached and said.attached()]))
         return {
             "type": "message",
             "id": said.id,
             "channel": address.channel,
             "speaker": address.speaker,
-            "text": _encodable(said.text[: Limits().text_characters]),
+            "text": _encodable(text[: Limits().text_characters]),
             "thread": address.thread,
             "audience": audience and list(audience),
         }
 
-    def _note(self, work: Callable[[], object]) -> None:
+    def _note(self, work: Callable[[], object]) -> Future[None]:
         def then_flush() -> None:
             work()
             # A guard that hangs would otherwise cost a time-out for every event.
             if time.monotonic() >= self._retry_at:
                 self._flush()
+            else:
+                self._journal.keep()
 
-        self._in_order.submit(then_flush).add_done_callback(_report)
+        job = self._in_order.submit(then_flush)
+        job.add_done_callback(_report)
+        return job
 
     def _wait(self, work: Callable[[], T]) -> T:
         def then_flush() -> T:
@@ -199,6 +226,7 @@ class WorkspaceBridge:
             self._journal.flush()
         except Unavailable:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
+            self._journal.keep()
             raise
         self._retry_at = 0
 

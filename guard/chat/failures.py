@@ -2,7 +2,7 @@
 
 import logging
 
-from guard.core.errors import GuardError
+from guard.core.errors import GuardError, InvalidInput
 
 NOTICE = "Sorry, I can't answer that here right now."
 
@@ -13,6 +13,12 @@ class Withheld(GuardError):
     """Nothing of an outgoing text may be sent. The message is the notice to show in its place."""
 
     code = "withheld"
+
+
+def require_hooks(package: str, owner: object, *names: str) -> None:
+    """For the places where an SDK has no public hook: without them the bot would run unguarded."""
+    if missing := [name for name in names if not hasattr(owner, name)]:
+        raise InvalidInput(f"this version of {package} cannot be guarded: it has no {missing[0]}")
 
 
 def report(what: str, error: BaseException) -> None:

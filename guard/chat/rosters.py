@@ -12,6 +12,8 @@ from guard.core.channels import Kind
 _RETRY_SECONDS = 5
 # A platform's roster can lag behind its own join event.
 _JOINER_SECONDS = 300
+# A longer roster takes several calls to read, so it is read less often, and follows joins and leaves itself.
+_LARGE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,11 @@ class Rosters:
         known = self._fetched.get(channel)
         if known is None or known.expires <= time.monotonic() or _is_kind(known.room, not_kinds):
             room = self._fetch(channel)
-            age = self._max_age if room else min(self._max_age, _RETRY_SECONDS)
+            age = (
+                self._max_age * max(1, len(room.members) / _LARGE)
+                if room
+                else min(self._max_age, _RETRY_SECONDS)
+            )
             # People drop into a meeting with no event.
             age = 0 if room and room.history == "hidden" else age
             known = self._fetched[channel] = _Fetched(room, time.monotonic() + age)
@@ -53,11 +59,16 @@ class Rosters:
             self.changed(channel)
 
     def changed(self, channel: str, joined: Collection[str] = (), left: Collection[str] = ()) -> None:
-        self._fetched.pop(channel, None)
+        known = self._fetched.pop(channel, None)
         joiners = self._joiners.setdefault(channel, {})
         joiners.update(dict.fromkeys(joined, time.monotonic() + _JOINER_SECONDS))
         for person in left:
             joiners.pop(person, None)
+        if known and known.room and len(known.room.members) > _LARGE and (joined or left):
+            stayed = (one for one in known.room.members if one.id not in joined and one.id not in left)
+            room = replace(known.room, members=(*stayed, *map(self._platform.member, joined)))
+            self._declare_room(channel, room)
+            self._fetched[channel] = replace(known, room=room)
 
     def introduce_all(self) -> None:
         for member in self._platform.people():
@@ -97,11 +108,15 @@ class Rosters:
             return None
         if room.kind == "external":
             room = replace(room, members=(*room.members, unlisted_readers(channel)))
+        self._declare_room(channel, room)
+        return room
+
+    def _declare_room(self, channel: str, room: Room) -> None:
         for member in room.members:
             self.declare(member)
+        event: Event = {"type": "channel", "id": channel}
         event |= {"kind": room.kind, "history": room.history, "members": [one.id for one in room.members]}
         self._journal.add(event | ({"name": room.name[:200]} if room.name else {}))
-        return room
 
     def _ask(self, channel: str) -> Room | None:
         address = Address(channel)

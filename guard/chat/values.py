@@ -1,5 +1,7 @@
 """What a platform and the shared logic tell each other."""
 
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
@@ -62,6 +64,16 @@ class Said:
     mentions: tuple[str, ...] = ()
     # The kinds that the event itself shows the channel not to be.
     not_kinds: tuple[Kind, ...] = ()
+    # Whether the speaker should be on the roster now. A webhook is not, nor need an old message's author be.
+    is_by_member: bool = True
+    # Fetches the text of its files. It may block.
+    attached: Callable[[], str] | None = None
+
+    @classmethod
+    def typed(cls, person: str, form: str, text: str) -> Self:
+        """Typed into a form, which only the bot reads. A form repeats its fields with every click."""
+        digest = hashlib.sha256(f"{form}\n{text}".encode(errors="replace")).hexdigest()
+        return cls(f"form:{digest[:32]}", Address.private(person), text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +100,7 @@ class Platform(Protocol):
     def member(self, person: str) -> Member: ...
 
     def people(self) -> list[Member]:
-        """Those who can be listed cheaply, so that their names are known before they speak."""
+        """Those listed since the last call, so that their names are known before they speak."""
 
     def post(self, address: Address, text: str) -> None: ...
 

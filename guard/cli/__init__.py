@@ -8,6 +8,8 @@ from guard.cli.audit import audit
 from guard.cli.bench import bench
 from guard.cli.corrections import corrections
 from guard.cli.demo import demo
+from guard.cli.doctor import doctor
+from guard.cli.gateway import gateway
 from guard.cli.imports import imports
 from guard.cli.ledger import ledger
 from guard.cli.policy import policy
@@ -29,10 +31,12 @@ app.add_typer(rights, name="rights")
 app.add_typer(corrections, name="corrections")
 app.add_typer(slack, name="slack")
 app.add_typer(teams, name="teams")
+app.add_typer(gateway, name="gateway")
 app.add_typer(imports, name="import")
 app.command()(audit)
 app.command()(serve)
 app.command()(demo)
+app.command()(doctor)
 
 
 @app.callback()

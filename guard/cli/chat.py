@@ -1,4 +1,4 @@
-"""What `guard slack` and `guard teams` share."""
+"""What `guard slack`, `guard teams` and `guard gateway` share."""
 
 import logging
 import os
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
     from guard.chat.assistant import Assistant
-    from guard.client import Client
+    from guard.chat.serving import GuardServer
+    from guard.server.settings import Settings
 
 Upstream = Annotated[
     str | None, typer.Option(envvar="GUARD_UPSTREAM", help="An OpenAI-compatible base URL, ending in /v1.")
@@ -47,30 +48,45 @@ def variable(name: str, meaning: str) -> str:
 
 
 @contextmanager
+def open_server(settings: "Settings", workspace: str) -> Iterator["GuardServer"]:
+    from guard.chat.serving import GuardServer
+
+    handler = logging.StreamHandler()
+    handler.addFilter(_without_error_text)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[handler])
+    with guard_for(settings) as guard:
+        server = GuardServer(guard, settings, workspace)
+        with server.client:
+            yield server
+
+
+@contextmanager
 def open_assistant(
     upstream: str | None,
     model: str | None,
     instructions: str | None,
     workspace: str,
     **ledger: Path | str | None,
-) -> Iterator[tuple["Assistant", "Client"]]:
+) -> Iterator[tuple["Assistant", "GuardServer"]]:
     if not upstream or not model:
         raise InvalidInput("name a model with --upstream URL and --model NAME")
     from openai import AsyncOpenAI
 
     from guard.chat.assistant import INSTRUCTIONS, Assistant
-    from guard.client import Client
     from guard.server.settings import load_settings
 
     settings = load_settings(upstream=upstream, **ledger)
-    handler = logging.StreamHandler()
-    handler.addFilter(_without_error_text)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[handler])
     # A local model needs no key, but the SDK insists on one.
     key = os.environ.get("OPENAI_API_KEY") or "none"
     llm = AsyncOpenAI(base_url=settings.upstream, api_key=key, timeout=_MODEL_SECONDS)
-    with guard_for(settings) as guard, Client(guard, workspace=workspace) as client:
-        yield Assistant(guard, llm, model, instructions or INSTRUCTIONS), client
+    with open_server(settings, workspace) as server:
+        yield Assistant(server.guard, llm, model, instructions or INSTRUCTIONS), server
+
+
+def journal_of(settings: "Settings") -> Path:
+    from guard.chat.spool import default_folder
+
+    return default_folder(settings.data_dir)
 
 
 def _without_error_text(record: logging.LogRecord) -> bool:

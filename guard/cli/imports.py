@@ -1,6 +1,7 @@
 """`guard import`."""
 
 import os
+from collections import Counter
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -47,10 +48,12 @@ def slack(
     with ExitStack() as stack:
         export = stack.enter_context(closing(Export(archive, max_mib * 2**20)))
         surveys = [survey(export, one) for one in export.conversations]
+        unread = _unread(export, surveys)
         if dry_run:
             scratch = stack.enter_context(_scratch_guard(policies))
             _import(Client(scratch, workspace=workspace), export, surveys)
             _report(scratch, workspace, surveys)
+            typer.echo(unread, nl=False)
             return
         guard = url or stack.enter_context(open_guard(data_dir, database, policies))
         client = Client(
@@ -58,6 +61,13 @@ def slack(
         )
         _import(stack.enter_context(client), export, surveys)
     typer.echo(f"Imported {sum(one.messages for one in surveys)} messages in {len(surveys)} conversations.")
+    typer.echo(unread, nl=False)
+
+
+def _unread(export: "Export", surveys: list["Survey"]) -> str:
+    counts = sum((one.unread for one in surveys), Counter[str]())
+    lines = [*export.unread(), *(f"{reason}: {count}" for reason, count in counts.items())]
+    return "Not read, and so not protected:\n" + "".join(f"  {line}\n" for line in lines) if lines else ""
 
 
 def _scratch_guard(policies: Path | None) -> "Guard":
@@ -98,7 +108,7 @@ def _report(guard: "Guard", workspace: str, surveys: list["Survey"]) -> None:
         )
         table.add_row(
             f"#{conversation.name}" if conversation.name else conversation.id,
-            conversation.kind,
+            conversation.declared_kind,
             ", ".join(found.policies),
             str(found.messages),
             str(found.protected),

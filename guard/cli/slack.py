@@ -1,10 +1,8 @@
 """`guard slack`."""
 
-import asyncio
 import json
 import os
-import signal
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,8 +10,9 @@ from guard.cli import chat
 from guard.cli.options import Database, DataDir, Policies
 from guard.core.errors import InvalidInput, Unavailable
 
-if TYPE_CHECKING:
-    from slack_bolt.async_app import AsyncApp
+SLACK_API = "https://slack.com/api/"
+ApiUrl = Annotated[str, typer.Option(envvar="SLACK_API_URL", help="Slack's Web API.")]
+_USUAL_PORT = 3000
 
 slack = typer.Typer()
 
@@ -25,14 +24,15 @@ def run(
     model: chat.Model = None,
     instructions: chat.Instructions = None,
     host: chat.Host = "127.0.0.1",
-    port: chat.Port = 3000,
+    port: Annotated[
+        int | None,
+        typer.Option(envvar="GUARD_PORT", min=0, max=65535, help="0 picks a free one.", show_default="3000"),
+    ] = None,
     data_dir: DataDir = None,
     policies: Policies = None,
     database: Database = None,
     workspace: chat.Workspace = "default",
-    api_url: Annotated[
-        str, typer.Option(envvar="SLACK_API_URL", help="Slack's Web API.")
-    ] = "https://slack.com/api/",
+    api_url: ApiUrl = SLACK_API,
 ) -> None:
     """Run a guarded Slack assistant.
 
@@ -45,19 +45,22 @@ def run(
     app_token, secret = os.environ.get("SLACK_APP_TOKEN"), None
     if not app_token:
         secret = chat.variable("SLACK_SIGNING_SECRET", "the app's signing secret, or set SLACK_APP_TOKEN")
-    _sign_in(api_url, token, app_token)
+    sign_in(api_url, token, app_token)
     ledger = {"data_dir": data_dir, "policies": policies, "database": database}
-    with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, client):
-        from guard.chat.slack.bot import create_bot, over_http
+    with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, server):
+        from guard.chat.slack.bot import create_bot, on_socket, over_http
         from guard.chat.slack.manifest import PATH
         from guard.chat.slack.middleware import SlackGuard
 
         app = create_bot(assistant, token, secret, api_url)
-        with SlackGuard(app, client):
+        with SlackGuard(app, server.client, journal=chat.journal_of(server.settings)):
             if app_token:
-                asyncio.run(_over_socket(app, app_token))
+                typer.echo("Connecting to Slack in Socket Mode", err=True)
+                served = server.beside(on_socket(app, app_token), [])
+                chat.serve(served, host, _free_port(host) if port is None else port, "")
             else:
-                chat.serve(over_http(app), host, port, PATH)
+                served = server.beside(over_http(app), [PATH])
+                chat.serve(served, host, _USUAL_PORT if port is None else port, PATH)
 
 
 @slack.command()
@@ -73,7 +76,7 @@ def manifest(
     typer.echo(json.dumps(manifest(name, url), indent=2))
 
 
-def _sign_in(api_url: str, token: str, app_token: str | None) -> None:
+def sign_in(api_url: str, token: str, app_token: str | None) -> None:
     """Bolt would start with a wrong token, and then fail on every event."""
     from slack_sdk import WebClient
     from slack_sdk.errors import SlackApiError
@@ -90,11 +93,12 @@ def _sign_in(api_url: str, token: str, app_token: str | None) -> None:
         raise Unavailable(f"cannot reach Slack ({type(error).__name__})") from None
 
 
-async def _over_socket(app: "AsyncApp", app_token: str) -> None:
-    from guard.chat.slack.bot import over_socket
+def _free_port(host: str) -> int:
+    """Slack does not call a Socket Mode bot, so several on one machine need not be given a port each."""
+    from guard.server.running import listen
 
-    stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    typer.echo("Connecting to Slack in Socket Mode", err=True)
-    await over_socket(app, app_token, stop)
+    try:
+        with listen(host, _USUAL_PORT):
+            return _USUAL_PORT
+    except Unavailable:
+        return 0

@@ -39,13 +39,14 @@ def run(
         "tenant_id": chat.variable("TENANT_ID", "your directory's id"),
     }
     ledger = {"data_dir": data_dir, "policies": policies, "database": database}
-    with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, client):
+    with chat.open_assistant(upstream, model, instructions, workspace, **ledger) as (assistant, server):
         from guard.chat.teams.bot import create_bot
         from guard.chat.teams.middleware import TeamsGuard
 
         app, served = create_bot(assistant, **credentials)
-        with TeamsGuard(app, client):
-            chat.serve(served, host, port, app.server.messaging_endpoint)
+        with TeamsGuard(app, server.client, journal=chat.journal_of(server.settings)):
+            path = app.server.messaging_endpoint
+            chat.serve(server.beside(served, [path]), host, port, path)
 
 
 @teams.command()

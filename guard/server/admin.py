@@ -47,7 +47,7 @@ class _Reveal(Fields):
     finding: FindingNumber | None = None
 
 
-class _AuditQuery(Fields):
+class AuditQuery(Fields):
     format: Literal["json", "jsonl", "csv"] = "json"
     limit: int | None = Field(default=None, ge=1, le=10_000)
     since: str = ""
@@ -64,7 +64,7 @@ class _AuditQuery(Fields):
 
 async def audit_trail(request: Request) -> Response:
     require_admin_key(request)
-    context, query = context_of(request), await read_fields(request, _AuditQuery)
+    context, query = context_of(request), await read_fields(request, AuditQuery)
     wanted = audit.read_filter(context.guard.inspector.now(), **query.model_dump(exclude={"format", "limit"}))
     records = await context.run(context.guard.rights.audit, wanted, workspace=workspace_of(request))
     names = await context.run(context.guard.rights.directory, workspace=workspace_of(request))

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from guard import Guard, InvalidInput
-from guard.server import admin, proxy, rights, rights_jobs, routes
+from guard.server import admin, openapi, proxy, rights, rights_jobs, routes
 from guard.server.admin_settings import load_admin_settings
 from guard.server.console import routes as console
 from guard.server.context import Context
@@ -30,6 +30,7 @@ ROUTES: list[BaseRoute] = [
     *rights.ROUTES,
     *admin.ROUTES,
     *console.ROUTES,
+    *openapi.ROUTES,
     *proxy.ROUTES,
 ]
 # Each runs from start-up until it is cancelled at shutdown.

@@ -94,6 +94,8 @@ def endpoint(
         )
         return json_response(result if name is None else {name: result})
 
+    # For /openapi.json.
+    vars(serve).update(operation=operation, model=model, result_name=name)
     return serve
 
 

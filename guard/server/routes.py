@@ -28,7 +28,7 @@ class _Events(_Body):
     events: list[Any]
 
 
-class _Question(_Body):
+class Question(_Body):
     channel: Id
     speaker: Id
     text: str
@@ -87,7 +87,7 @@ async def _decide(request: Request, decide: Callable[..., Decision], stage: str)
     context, workspace = context_of(request), workspace_of(request)
 
     def work(raw: bytes) -> Decision:
-        question = validated(_Question, parse_object(raw, context.settings.max_depth))
+        question = validated(Question, parse_object(raw, context.settings.max_depth))
         return decide(**question.model_dump(), workspace=workspace)
 
     decision = await context.run(work, await read_body(request))

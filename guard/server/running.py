@@ -31,16 +31,18 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket, *, sockets: bool = False) -> None:
     """Serves until SIGINT or SIGTERM, then lets replies under way finish."""
-    _server(app, grace_seconds=30).run([listener])
+    _server(app, grace_seconds=30, sockets=sockets).run([listener])
 
 
 @contextmanager
-def serve_in_thread(app: ASGIApp) -> Iterator[str]:
-    """Serves on a free loopback port for the length of the block, and gives the URL."""
-    with listen("127.0.0.1", 0) as listener:
-        server = _server(app, grace_seconds=5)
+def serve_in_thread(
+    app: ASGIApp, *, sockets: bool = False, listener: socket.socket | None = None
+) -> Iterator[str]:
+    """Serves, by default on a free loopback port, for the length of the block, and gives the URL."""
+    with listener or listen("127.0.0.1", 0) as listener:
+        server = _server(app, grace_seconds=5, sockets=sockets)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
@@ -54,14 +56,14 @@ def serve_in_thread(app: ASGIApp) -> Iterator[str]:
             thread.join()
 
 
-def _server(app: ASGIApp, grace_seconds: int) -> uvicorn.Server:
+def _server(app: ASGIApp, grace_seconds: int, sockets: bool) -> uvicorn.Server:
     # No access log: a path or a query can hold anything.
     config = uvicorn.Config(
         app,
         log_config=None,
         access_log=False,
         server_header=False,
-        ws="none",
+        ws="websockets-sansio" if sockets else "none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=grace_seconds,
     )

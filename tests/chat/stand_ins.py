@@ -39,20 +39,24 @@ class StandIn(ExitStack):
     def __init__(self, *routes):
         super().__init__()
         self.reset()
-        self.url = self.enter_context(serve_in_thread(Starlette(routes=list(routes))))
+        self.url = self.enter_context(serve_in_thread(Starlette(routes=list(routes)), sockets=True))
 
     def reset(self):
         self.places = {f"dm-{person}": Place("dm", [person]) for person in NAMES}
         self.places["team"] = Place("private", ["maya", "tom"])
         self.guests = {"gus"}
         self.is_roster_failing = False
-        self.throttled_posts = 0
+        self.throttled_posts, self.page_size = 0, 2
         self.bot_url = None
 
     def page(self, place, cursor):
-        """Two to a page, whatever was asked for."""
-        start, members = int(cursor or 0), self.places[place].members
-        return members[start : start + 2], str(start + 2) if start + 2 < len(members) else ""
+        return self.page_of(self.places[place].members, cursor)
+
+    def page_of(self, people, cursor):
+        """`page_size` to a page, whatever was asked for."""
+        start = int(cursor or 0)
+        end = start + self.page_size
+        return people[start:end], str(end) if end < len(people) else ""
 
     def is_throttled(self):
         self.throttled_posts -= 1

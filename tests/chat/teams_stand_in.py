@@ -35,6 +35,10 @@ class Teams(StandIn):
         self._key, self._wrong_key = (rsa.generate_private_key(65537, 2048) for _ in range(2))
         self._http, self._serial = self.enter_context(httpx.Client()), count(1)
 
+    def reset(self):
+        super().reset()
+        self.throttle_status = 429
+
     @property
     def options(self):
         """Points every address that the SDK knows at this stand-in."""
@@ -135,12 +139,13 @@ class Teams(StandIn):
         return JSONResponse({"members": members, "continuationToken": cursor or None})
 
     async def _channels(self, request):
-        shared = [{"id": name, "type": "shared"} for name, one in self.places.items() if one.kind == "shared"]
-        return JSONResponse({"conversations": shared})
+        types = {"shared": {"type": "shared"}, "private": {"type": "standard"}, "untyped": {}}
+        listed = [{"id": name} | types[one.kind] for name, one in self.places.items() if one.kind in types]
+        return JSONResponse({"conversations": listed})
 
     async def _post(self, request):
         if self.is_throttled():
-            return JSONResponse({}, 429, {"Retry-After": "0"})
+            return JSONResponse({}, self.throttle_status, {"Retry-After": "0"})
         place, _, thread = request.path_params["place"].partition(";messageid=")
         is_targeted = "isTargetedActivity" in request.query_params
         self.places[place].posts.append(await request.json() | {"thread": thread, "is_targeted": is_targeted})

@@ -6,6 +6,7 @@ import zipfile
 from functools import partial
 from pathlib import Path
 
+import httpx
 import pytest
 from typer.testing import CliRunner
 
@@ -105,6 +106,60 @@ def test_an_import_into_a_running_guard_keeps_its_newer_rosters(tmp_path, guard,
         assert guard.check("Maya is pregnant.", channel=channel, speaker="tom").action != "allow"
 
 
+def grid_user(person, team):
+    organisation = {"enterprise_id": "E1", "teams": [team]}
+    return {"id": person, "team_id": team, "real_name": NAMES[person], "enterprise_user": organisation}
+
+
+def test_an_organisations_export_is_read_whole_and_keeps_its_workspaces_apart(tmp_path, reader):
+    design, sales = [grid_user("maya", "T1"), grid_user("tom", "T1")], [grid_user("kate", "T2")]
+    shared = {"id": "G1", "name": "leads", "members": ["maya", "kate"]}
+    files = {
+        "org_users.json": design + sales,
+        "dms.json": EXPORT["dms.json"],
+        "D1/2023-11-14.json": [said("maya", 2, SECRET)],
+        "teams/Design/users.json": design,
+        "teams/Design/channels.json": [{"id": "C1", "name": "general", "members": ["maya"]}],
+        "teams/Design/general/2023-11-14.json": [said("maya", 3, "I'm pregnant.")],
+        "teams/Sales/users.json": sales,
+        "teams/Sales/channels.json": [{"id": "C2", "name": "general", "members": ["kate"]}],
+        "teams/Sales/general/2023-11-14.json": [said("kate", 4, "The release is on Thursday.")],
+    }
+    for team in ("Design", "Sales"):
+        files[f"teams/{team}/groups.json"] = [shared]
+        files[f"teams/{team}/leads/2023-11-14.json"] = [said("kate", 5, "Bring a laptop.")]
+    result = run("import", "slack", archive(tmp_path, files), "--data-dir", tmp_path / "data")
+    assert result.stdout == "Imported 4 messages in 6 conversations.\n"
+    with Guard.open(tmp_path / "data", reader=reader) as guard:
+
+        def reaches(channel, speaker):
+            return guard.check("Maya is pregnant.", channel=channel, speaker=speaker).action == "allow"
+
+        assert len(guard.rights.told_by("maya")) == 2
+        assert reaches("C1", "tom") and reaches("D-tom", "tom")
+        assert not reaches("C2", "kate") and not reaches("D-kate", "kate")
+        assert guard.rights.export("kate")["person"]["roles"] == []
+
+
+def test_slackdumps_export_is_read(tmp_path):
+    nobody = {"id": "", "enterprise_id": "", "teams": None}
+    files = EXPORT | {"users.json": [one | {"enterprise_user": nobody} for one in EXPORT["users.json"]]}
+    files |= {"mpims.json": "null", "leads/attachments/F1-notes.json": "{", "__uploads/F2/a.png": "x"}
+    result = run("import", "slack", archive(tmp_path, files), "--data-dir", tmp_path / "data")
+    assert "Imported 4 messages" in result.stdout and "not JSON: 2" in result.stdout
+
+
+def test_an_import_reports_what_it_did_not_read(tmp_path):
+    more = [said("tom", 7, "Hello", subtype="something_new"), said("tom", 8, files=[{"title": "Scan"}])]
+    files = EXPORT | {"D9/2023-11-14.json": [said("tom", 6, SECRET)], "canvases.json": []}
+    export = archive(tmp_path, files | {"opened/2023-11-15.json": more})
+    for how in (["--dry-run"], ["--data-dir", tmp_path / "data"]):
+        report = run("import", "slack", export, *how).stdout.partition("Not read")[2]
+        for part in ("'D9'", "'canvases.json'", "no time: 1", "not speech: 1", "were read: 1"):
+            assert part in report
+        assert "leukaemia" not in report
+
+
 def test_a_dry_run_reports_without_quoting_or_storing(tmp_path):
     result = run("import", "slack", archive(tmp_path, EXPORT), "--dry-run", "--data-dir", tmp_path / "data")
     rows = [line.split() for line in result.stdout.splitlines()]
@@ -172,13 +227,31 @@ def test_the_command_serves_an_assistant_that_remembers_across_restarts(
 
         monkeypatch.setattr(teams_bot, "create_bot", create_against_stand_in)
 
+    def get(path):
+        return httpx.get(workspace.bot_url + path)
+
     def run_once(*message):
         def serve(served, *_):
             with serve_in_thread(served) as workspace.bot_url:
                 answers.append(workspace.ask(*message))
+                assert [get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+                assert 'guard_decisions_total{action="allow",stage="reply"}' in get("/metrics").text
+                assert "<form" in get("/console").text
+                # This port faces the platform, and no key was set.
+                assert get("/guard/v1/told?person=maya").status_code == 401
 
         monkeypatch.setattr(chat, "serve", serve)
-        run(platform, "--upstream", model.url, "--model", "m", "--data-dir", tmp_path, **variables)
+        run(
+            platform,
+            "--upstream",
+            model.url,
+            "--model",
+            "m",
+            "--data-dir",
+            tmp_path,
+            GUARD_ADMIN_KEY="admin",
+            **variables,
+        )
 
     run_once("maya", "dm-maya", SECRET)
     run_once("tom", "team", "When can Maya meet?")

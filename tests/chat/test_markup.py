@@ -86,7 +86,16 @@ def test_a_teams_mention_counts_only_with_its_entity_and_a_quoted_reply_is_not_t
 @given(markup)
 def test_nothing_broadcasts_once_defused(text):
     for sent in (slack.defused(text), slack.defused(slack.marked(slack.plain(text)))):
-        assert not re.search(r"<!(?!date\^)|@(?:channel|here|everyone)", sent)
+        assert not re.search(r"<!(?!date\^)|(?:^|\s)[*_(]?@(?:channel|here|everyone)\b", sent)
+
+
+def test_addresses_links_and_button_values_are_not_taken_for_broadcasts():
+    text = "Write to team@groups.io or <mailto:a.@here.example|Ana>, and see https://a.example/@channel/1"
+    button = {"type": "button", "text": {"type": "plain_text", "text": "Ask @heretic"}, "value": "@here"}
+    payload = {"text": text, "blocks": [button]}
+    assert slack.without_broadcasts(payload) == payload
+    fields = {"attachments": [{"fields": [{"title": "To", "value": "_@here_"}]}]}
+    assert "@here" not in str(slack.without_broadcasts(fields))
 
 
 @seeded

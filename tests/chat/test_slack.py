@@ -244,6 +244,60 @@ def test_each_installation_of_a_distributed_app_has_its_own_workspace(slack, gua
     assert guard.rights.told_by("U0MAYA", workspace="T1") and not guard.rights.told_by("U0MAYA")
 
 
+def test_what_is_typed_into_a_form_is_said_to_the_bot_alone(app, slack, guard):
+    slack.submit("tom", "I am getting divorced.")
+    field = {"type": "rich_text_input", "rich_text_value": rich({"type": "text", "text": "I'm pregnant."})}
+    for _ in range(2):
+        slack.click("kate", field | {"action_id": "theirs"}, "team")
+    app.client.chat_postMessage(channel="team", text=f"I am getting divorced. {HARMLESS}")
+    assert slack.replies("team")[-1]["text"] == HARMLESS
+    told = [[one.text for one in guard.rights.told_by(person)] for person in ("U0TOM", "U0KATE")]
+    assert told == [["I am getting divorced."], ["I'm pregnant."]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_snippet_is_recorded_beyond_its_preview(app, slack, guard, encoding):
+    slack.files["notes"] = f"{HARMLESS}\nI am getting divorced.".encode(encoding)
+    snippet = {"mode": "snippet", "preview": HARMLESS, "url_private": f"{slack.url}/files/notes"}
+    slack.say("tom", "dm-tom", "", subtype="file_share", files=[snippet])
+    assert eventually(lambda: "divorced" in str([one.text for one in guard.rights.told_by("U0TOM")]))
+
+
+def test_the_token_is_not_sent_to_a_file_that_is_not_slacks(app, slack, guard, model, caplog):
+    snippet = {"mode": "snippet", "preview": "I am getting divorced.", "url_private": f"{model.url}/notes"}
+    slack.say("tom", "dm-tom", "", subtype="file_share", files=[snippet])
+    assert eventually(lambda: guard.rights.told_by("U0TOM")) and "not on Slack's servers" in caplog.text
+
+
+def test_an_organisation_wide_install_has_members_and_keeps_its_workspaces_apart(slack, guard):
+    slack.workspaces, slack.listed = {"kate": "T2"}, ["maya", "tom", "kate", "gus"]
+    slack.places["all"] = Place("public", ["maya"])
+    app = bots.bolt_app(slack)
+    with SlackGuard(app, guard), bots.serving(slack, app):
+        slack.say("maya", "all", "I'm pregnant.")
+        for channel in ("dm-tom", "dm-kate", "dm-gus"):
+            app.client.chat_postMessage(channel=channel, text="Maya is pregnant.")
+    assert [name for name in slack.places if "pregnant" in str(slack.replies(name))] == ["dm-tom"]
+    assert [guard.rights.export(one)["person"]["roles"] for one in ("U0KATE", "U0GUS")] == [[], ["guest"]]
+
+
+def test_a_guarded_client_keeps_its_class_and_an_unknown_one_is_refused(app, model):
+    llm = OpenAI(base_url=model.url, api_key="k")
+    assert type(app.guarded.llm(llm)) is OpenAI and str(llm.base_url).startswith(model.url)
+    with pytest.raises(InvalidInput, match="headers"):
+        app.guarded.llm(object())
+    anthropic = app.guarded.llm(Anthropic(base_url=model.url.removesuffix("/v1"), api_key="k"))
+    with pytest.raises(InvalidInput, match="replying"):
+        anthropic.messages.create(model="m", max_tokens=9, messages=[{"role": "user", "content": "Hello"}])
+
+
+def test_a_bolt_without_the_expected_hooks_is_refused_at_start_up(slack, guard):
+    app = bots.bolt_app(slack)
+    del app._middleware_list
+    with pytest.raises(InvalidInput, match="this version of slack-bolt"):
+        SlackGuard(app, guard)
+
+
 def test_socket_mode(slack, guard, model):
     acknowledged = []
 

@@ -15,8 +15,9 @@ from tests.chat.stand_ins import HARMLESS, LEAK, SECRET, Place, eventually
 QUESTION = "Why can't Maya do meetings on Wednesdays?"
 EXISTING = ["bolt_sync", "bolt_async", "teams_existing"]
 READY = ["slack_ready", "teams_ready"]
-every_bot = pytest.mark.parametrize("bot", EXISTING + READY)
-each_platform = pytest.mark.parametrize("bot", ["bolt_sync", "teams_existing"])
+GATEWAYS = ["gateway_http", "gateway_socket"]
+every_bot = pytest.mark.parametrize("bot", EXISTING + READY + GATEWAYS)
+each_platform = pytest.mark.parametrize("bot", ["bolt_sync", "teams_existing", *GATEWAYS])
 
 
 class Switch:
@@ -37,6 +38,12 @@ def start(bot, request, guard, model):
 
         def start(over_http=bot == "bolt_sync", **options):
             chat = request.getfixturevalue("teams" if "teams" in bot else "slack")
+            if bot in GATEWAYS:
+                bolt = request.getfixturevalue("node").bolt(
+                    chat, guard, model, bot == "gateway_socket", **options
+                )
+                chat.guarded = stack.enter_context(bolt)
+                return chat
             chat.switch = Switch(bots.guard_server(guard, model))
             target = stack.enter_context(serve_in_thread(chat.switch)) if over_http else guard
             chat.guarded = stack.enter_context(getattr(bots, bot)(chat, target, model, **options))
@@ -197,7 +204,7 @@ def test_people_see_what_they_told_and_have_it_forgotten(start, model):
     assert "leukaemia" not in chat.ask("tom", "team", QUESTION)
 
 
-@every_bot
+@pytest.mark.parametrize("bot", [*EXISTING, *READY, "gateway_http"])
 def test_a_forged_request_is_refused(start, guard, model):
     chat = start()
     assert chat.forge("maya", "dm-maya", SECRET).status_code == 401
@@ -215,6 +222,24 @@ def test_with_the_guard_down_a_notice_is_posted_and_nothing_is_lost(start, guard
 
     chat.switch.is_on = True
     assert "leukaemia" not in chat.ask("tom", "team", QUESTION)
+    assert guard.rights.told_by("U0MAYA") + guard.rights.told_by("aad-maya")
+
+
+@pytest.mark.parametrize("bot", ["bolt_sync", "teams_existing"])
+def test_events_that_wait_for_the_guard_survive_a_restart_encrypted(bot, request, guard, model, journal):
+    chat = request.getfixturevalue("teams" if "teams" in bot else "slack")
+    switch = Switch(bots.guard_server(guard, model))
+    with serve_in_thread(switch) as url:
+        switch.is_on = False
+        with getattr(bots, bot)(chat, url, model):
+            chat.say("maya", "dm-maya", SECRET)
+            eventually(lambda: chat.replies("dm-maya"))
+            # Read while the bot runs, as a crash would leave it.
+            kept = [file.read_bytes() for file in journal.glob("*.waiting")]
+        assert kept and not any(b"leukaemia" in one or b"maya" in one for one in kept)
+        switch.is_on = True
+        with getattr(bots, bot)(chat, url, model):
+            eventually(lambda: not list(journal.glob("*.waiting")))
     assert guard.rights.told_by("U0MAYA") + guard.rights.told_by("aad-maya")
 
 

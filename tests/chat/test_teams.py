@@ -172,6 +172,37 @@ def test_joining_a_team_reaches_its_other_channels(app, teams):
     assert "pregnant" not in app.handle(saying("Maya is pregnant."))["text"]
 
 
+def test_a_channel_of_unknown_type_may_be_read_by_anyone(app, teams):
+    teams.places |= {"pair": Place("group", ["maya", "tom"]), "vague": Place("untyped", ["maya", "tom"])}
+    teams.say("maya", "pair", "I'm pregnant.")
+    assert "pregnant" in app.handle(saying("Maya is pregnant."))["text"]
+    assert "pregnant" not in app.handle(saying("Maya is pregnant."), place="vague")["text"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "wrap"),
+    [
+        ("message", None, lambda data: data),
+        ("invoke", "task/submit", lambda data: {"data": data}),
+        ("invoke", "adaptiveCard/action", lambda data: {"action": {"type": "Action.Execute", "data": data}}),
+    ],
+)
+def test_what_is_typed_into_a_card_is_said_to_the_bot_alone(app, teams, guard, kind, name, wrap):
+    typed = "I am getting divorced."
+    teams.send(
+        teams.activity("tom", "team", kind, name=name, value=wrap({"action": "save", "reason": typed}))
+    )
+    assert app.handle(saying(f"{typed} {HARMLESS}"))["text"] == HARMLESS
+    assert [one.text for one in guard.rights.told_by("aad-tom")] == [typed]
+
+
+@pytest.mark.parametrize("status", [412, 502, 504])
+def test_the_guards_own_messages_are_sent_again_when_teams_asks(app, teams, status):
+    teams.throttled_posts, teams.throttle_status = 2, status
+    teams.say("maya", "dm-maya", "my data")
+    assert "leukaemia" in str(eventually(lambda: teams.notes("maya")))
+
+
 def test_another_tenant_has_its_own_workspace(app, teams, guard):
     conversation = {"id": "dm-kate", "conversationType": "personal", "tenantId": "elsewhere"}
     teams.say("kate", "dm-kate", "I'm pregnant.", conversation=conversation)

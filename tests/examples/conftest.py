@@ -1,3 +1,3 @@
-from tests.chat.fixtures import model, slack, stand_ins, teams
+from tests.chat.fixtures import journal, model, slack, stand_ins, teams
 
-__all__ = ["model", "slack", "stand_ins", "teams"]
+__all__ = ["journal", "model", "slack", "stand_ins", "teams"]

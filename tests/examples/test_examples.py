@@ -1,4 +1,5 @@
 import difflib
+import json
 import runpy
 import shutil
 import subprocess
@@ -10,7 +11,9 @@ import pytest
 
 from guard.server.running import serve_in_thread
 from tests.chat import bots
-from tests.chat.stand_ins import SECRET, eventually
+from tests.chat.gateways import require_packages
+from tests.chat.stand_ins import SECRET, Place, eventually
+from tests.chat.teams_stand_in import CLIENT_ID, TENANT
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -48,6 +51,34 @@ def test_openai_client(proxy, capsys):
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 def test_node_bot(proxy):
     assert keeps_the_constraint_only(subprocess.check_output(["node", EXAMPLES / "node_bot.mjs"], text=True))
+
+
+def test_teams_in_typescript_with_a_client_generated_from_the_running_guard(proxy, teams, model):
+    example = require_packages("teams_typescript")
+    for script in ("generate", "build"):
+        subprocess.run(["npm", "run", "--silent", "--no-update-notifier", script], cwd=example, check=True)
+    options = {
+        "url": teams.url,
+        "clientId": CLIENT_ID,
+        "tenantId": TENANT,
+        "token": teams.options["token"]("", ""),
+    }
+    command = ["node", Path(__file__).with_name("teams_typescript.mjs"), json.dumps(options)]
+    teams.places |= {
+        name: Place("group", ["maya", "tom", *more]) for name, more in (("two", []), ("three", ["kate"]))
+    }
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as bot:
+        try:
+            teams.bot_url = next(line for line in bot.stdout if line.startswith("Listening")).split()[-1]
+            assert teams.forge("maya", "dm-maya", SECRET).status_code == 401
+            teams.say("maya", "two", SECRET)
+            assert "leukaemia" in teams.ask("maya", "dm-maya", "What did I say?")
+            # A member on the roster's second page, and a channel whose type Teams did not give.
+            for place in ("three", "team"):
+                assert keeps_the_constraint_only(teams.ask("tom", place, "When can we meet?"))
+                assert "leukaemia" not in model.prompts[-1]
+        finally:
+            bot.terminate()
 
 
 @pytest.mark.parametrize("version", ["before", "after"])

@@ -1,6 +1,8 @@
 """The ready assistant, as a Bolt app."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -57,6 +59,19 @@ def create_bot(assistant: Assistant, token: str, signing_secret: str | None, api
 
 def over_http(app: AsyncApp) -> Starlette:
     return Starlette(routes=[Route(PATH, AsyncSlackRequestHandler(app).handle, methods=["POST"])])
+
+
+def on_socket(app: AsyncApp, app_token: str) -> Starlette:
+    """An app with no routes, which is connected to Slack for as long as it is served."""
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        connection = asyncio.create_task(over_socket(app, app_token, asyncio.Event()))
+        yield
+        connection.cancel()
+        await asyncio.gather(connection, return_exceptions=True)
+
+    return Starlette(lifespan=lifespan)
 
 
 async def over_socket(app: AsyncApp, app_token: str, stop: asyncio.Event) -> None:

@@ -1,93 +1,96 @@
 """One Slack workspace, through its Web API."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from copy import copy
-from itertools import islice
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
-from slack_sdk.web import SlackResponse
 
 from guard.chat.payloads import Json
 from guard.chat.slack import markup
-from guard.chat.slack.messages import kind_of, member_of
+from guard.chat.slack.lookups import Lookups
+from guard.chat.slack.messages import kind_of, workspace_members
+from guard.chat.slack.people import People
 from guard.chat.values import Address, Member, Note, Room
+from guard.core.errors import Unavailable
 
-_PAGE = 200
-# `users.list` allows 20 calls a minute, and `users.info` 100.
-_MOST_LISTED_PAGES = 15
-_MOST_SINGLE_LOOKUPS = 20
-_MEMBER_SECONDS = 3600
 _LONGEST_SECTION = 3000
+_LOOKUP_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    # A workspace's id, or the organisation's when the app is installed across one.
+    home: str | None = None
+    is_organisation: bool = False
+    bot_user: str | None = None
+    bot_id: str | None = None
+
+    @classmethod
+    def of(cls, auth: Any) -> Self:
+        """From the answer of `auth.test`, or anything with its fields."""
+        team, enterprise = auth.get("team_id"), auth.get("enterprise_id")
+        is_organisation = bool(
+            enterprise and (auth.get("is_enterprise_install") or team in (None, enterprise))
+        )
+        bot_user = auth.get("bot_user_id") or auth.get("user_id")
+        return cls(enterprise if is_organisation else team, is_organisation, bot_user, auth.get("bot_id"))
 
 
 class SlackDirectory:
-    """Has a client of its own, which is synchronous and unguarded."""
+    """Has clients of its own, which are synchronous and unguarded."""
 
-    def __init__(self, like: Any, token: str | None, team: str | None, bot: str | None) -> None:
-        self.team, self.bot = team, bot
-        self.web = WebClient(
-            token=token,
-            base_url=like.base_url,
-            timeout=like.timeout,
-            ssl=like.ssl,
-            proxy=like.proxy,
-            headers=copy(like.headers),
-            team_id=team,
-            retry_handlers=[ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(max_retry_count=2)],
-        )
-        self._members: dict[str, tuple[Member, float]] = {}
-        self._listed_until = 0.0
+    def __init__(self, like: Any, token: str | None, installation: Installation) -> None:
+        self.installation, self.bot = installation, installation.bot_user
+        self.web = _client(like, token, like.timeout, RateLimitErrorRetryHandler(max_retry_count=2))
+        self.lookups = Lookups(_client(like, token, min(like.timeout, _LOOKUP_SECONDS)))
+        self._people = People(self.lookups, installation.home, installation.is_organisation)
         self._ids: dict[str, str] = {}
+        self._partners: dict[str, str] = {}
+
+    def use_token(self, token: str | None) -> None:
+        self.web.token = self.lookups.web.token = token
 
     def room(self, channel: str) -> Room:
+        if channel in self._partners:
+            return Room("dm", (self.member(self._partners[channel]),))
         try:
-            info: Json = self.web.conversations_info(channel=channel)["channel"]
+            info: Json = self.lookups.get("conversations.info", channel=channel)["channel"]
         except SlackApiError as error:
             if error.response.get("error") != "channel_not_found":
                 raise
             # A person's id, given as a channel, stands for their DM.
-            return Room("dm", (self._look_up(channel),))
+            return Room("dm", (self._people.look_up(channel),))
         kind, name = kind_of(info), "" if info.get("is_mpim") else info.get("name", "")
         if name:
             self._ids[name] = channel
         if info.get("is_im") and info.get("user"):
-            return Room("dm", (self.member(info["user"]),))
-        pages = _pages(self.web.conversations_members, channel=channel)
-        ids = [one for page in pages for one in page["members"] if one != self.bot]
-        if sum(self._cached(one) is None for one in ids) > _MOST_SINGLE_LOOKUPS:
-            self.people()
-        return Room(kind, tuple(map(self.member, ids)), name)
+            self.learn_dm(channel, info["user"])
+            return self.room(channel)
+        pages = self.lookups.pages("conversations.members", channel=channel)
+        members = self._people.many([one for page in pages for one in page["members"] if one != self.bot])
+        room = Room(kind, tuple(members), name)
+        return self._within_workspace(room, info) if kind == "public" and members else room
 
     def channel_id(self, given: str) -> str:
         """Slack takes a channel's name as well as its id."""
         return self._ids.get(given.removeprefix("#"), given)
 
     def member(self, person: str) -> Member:
-        try:
-            return self._cached(person) or self._look_up(person)
-        except SlackApiError as error:
-            if error.response.get("error") not in ("user_not_found", "user_not_visible"):
-                raise
-            return self._keep(Member(person, is_guest=True))
+        return self._people.one(person)
 
     def people(self) -> list[Member]:
-        if self._listed_until > time.monotonic():
-            return []
-        listed: list[Member] = []
-        # Whoever is missed here is looked up alone.
-        with suppress(SlackApiError):
-            for page in islice(_pages(self.web.users_list), _MOST_LISTED_PAGES):
-                listed += map(self.learn, page.get("members", []))
-            self._listed_until = time.monotonic() + _MEMBER_SECONDS
-        return [member for member in listed if member.id != self.bot]
+        return [member for member in self._people.newly_listed() if member.id != self.bot]
 
     def learn(self, user: Json) -> Member:
-        return self._keep(member_of(user, self.team))
+        return self._people.learn(user)
+
+    def learn_dm(self, channel: str, person: str) -> None:
+        """A DM's reader never changes, so it costs no more calls."""
+        self._partners[channel] = person
 
     def post(self, address: Address, text: str) -> None:
         where: Json = {"channel": address.channel, "thread_ts": address.thread, "text": text}
@@ -107,29 +110,31 @@ class SlackDirectory:
             unfurl_media=False,
         )
 
-    def _look_up(self, person: str) -> Member:
-        return self.learn(self.web.users_info(user=person)["user"])
+    def _within_workspace(self, room: Room, info: Json) -> Room:
+        """In an organisation, a public channel is open to its own workspace and not to the others."""
+        teams = [one for one in info.get("shared_team_ids") or [info.get("context_team_id")] if one]
+        if not (self.installation.is_organisation and teams):
+            return room
+        if self._people.is_being_listed:
+            raise Unavailable("the organisation's people are still being listed")
+        if (colleagues := self._people.confined_to(teams)) is None:
+            return room
+        readers = (*room.members, *colleagues, *map(workspace_members, teams))
+        return Room(
+            "private", tuple({one.id: one for one in readers if one.id != self.bot}.values()), room.name
+        )
 
-    def _cached(self, person: str) -> Member | None:
-        member, expires = self._members.get(person, (None, 0))
-        return member if expires > time.monotonic() else None
 
-    def _keep(self, member: Member) -> Member:
-        self._members[member.id] = member, time.monotonic() + _MEMBER_SECONDS
-        return member
-
-
-def _pages(method: Callable[..., SlackResponse], **arguments: str) -> Iterator[SlackResponse]:
-    cursor, seen = None, set()
-    while True:
-        page = method(**arguments, limit=_PAGE, cursor=cursor)
-        yield page
-        cursor = (page.get("response_metadata") or {}).get("next_cursor")
-        if not cursor:
-            return
-        if cursor in seen:
-            raise ValueError("the pages go round in a circle")
-        seen.add(cursor)
+def _client(like: Any, token: str | None, timeout: int, *retries: Any) -> WebClient:
+    return WebClient(
+        token=token,
+        base_url=like.base_url,
+        timeout=timeout,
+        ssl=like.ssl,
+        proxy=like.proxy,
+        headers=copy(like.headers),
+        retry_handlers=[ConnectionErrorRetryHandler(), *retries],
+    )
 
 
 def _blocks(note: Note) -> Iterator[Json]:

@@ -1,17 +1,16 @@
-"""Reads a Slack export. Nothing is unpacked to disk, and nothing is trusted."""
+"""Finds the people and conversations in an export: a workspace's, an organisation's, or slackdump's."""
 
-import json
 import re
-import zipfile
-import zlib
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeGuard
 
 from guard.chat.payloads import Json
-from guard.chat.slack.messages import kind_of, member_of, objects
+from guard.chat.slack.archive import Archive, shown
+from guard.chat.slack.messages import kind_of, member_of, organisation_of, workspace_members
 from guard.chat.values import Member
 from guard.core.channels import Kind
 from guard.core.errors import InvalidInput
@@ -19,14 +18,10 @@ from guard.core.errors import InvalidInput
 _LISTS: dict[str, Kind] = {
     "channels.json": "public", "groups.json": "private", "mpims.json": "dm", "dms.json": "dm",
 }  # fmt: skip
+_USERS = re.compile(r"((?:[^/]+/)*?)(?:teams/[^/]+/)?(?:org_)?users\.json")
+_WORKSPACE = re.compile(r"teams/[^/]+/")
 _DAY = re.compile(r"(.+)/\d{4}-\d\d-\d\d\.json")
 _STAMP = re.compile(r"\d{1,11}(?:\.\d{1,9})?")
-_UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
-_MIB = 2**20
-_LARGEST_FILE = 128 * _MIB
-_MOST_FILES = 2_000_000
-# Chat packs about tenfold. Small files of anything can pack far better.
-_MOST_PACKING = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,130 +30,153 @@ class Conversation:
     name: str
     kind: Kind
     members: tuple[str, ...]
-    days: tuple[zipfile.ZipInfo, ...]
+    days: tuple[str, ...]
+    # For a public channel of one workspace among several: everyone in that workspace.
+    open_to: tuple[str, ...] = ()
+
+    @property
+    def declared_kind(self) -> Kind:
+        """To the guard, a public channel is open to everyone it knows but guests."""
+        return "private" if self.open_to else self.kind
 
 
 class Export:
     def __init__(self, path: Path, most_bytes: int) -> None:
+        self._archive = Archive(path, most_bytes)
+        self._unread = set(self._archive.files)
+        self._days: dict[str, list[str]] = {}
+        for name in self._archive.files:
+            if day := _DAY.fullmatch(name):
+                self._days.setdefault(day[1], []).append(name)
         try:
-            self._zip = zipfile.ZipFile(path)
-        except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-            reason = error.strerror if isinstance(error, OSError) else "it is not a ZIP archive"
-            raise InvalidInput(f"cannot read {path.name}: {reason}") from None
-        try:
-            self._files = _files(self._zip.infolist(), most_bytes)
+            self._top, *self._workspaces = _roots(self._archive.files)
+            self._users = {root: self._users_in(root) for root in (self._top, *self._workspaces)}
             self.people = self._people()
-            self.conversations = list(self._conversations())
+            self.conversations = _merged(one for root in self._users for one in self._conversations(root))
         except BaseException:
             self.close()
             raise
 
-    def messages(self, day: zipfile.ZipInfo) -> list[Json]:
-        """In time order."""
-        stamped = (
-            one for one in self._read(day) if isinstance(one.get("ts"), str) and _STAMP.fullmatch(one["ts"])
-        )
-        return sorted(stamped, key=lambda one: float(one["ts"]))
+    def messages(self, conversation: Conversation) -> Iterator[Json | None]:
+        """In time order, and each once. None stands for an entry that has no time."""
+        seen: set[str] = set()
+        for day in conversation.days:
+            entries = self._archive.read(day)
+            stamped = [
+                one for one in entries if isinstance(one.get("ts"), str) and _STAMP.fullmatch(one["ts"])
+            ]
+            yield from [None] * (len(entries) - len(stamped))
+            for message in sorted(stamped, key=lambda one: float(one["ts"])):
+                if message["ts"] not in seen:
+                    seen.add(message["ts"])
+                    yield message
+
+    def unread(self) -> list[str]:
+        """What the archive holds besides its people and conversations, a line for each."""
+        folders = Counter(day[1] for name in self._unread if (day := _DAY.fullmatch(name)))
+        lines = [
+            f"the folder {shown(folder)}, which no list of conversations names (days: {count})"
+            for folder, count in sorted(folders.items())
+        ]
+        lines += [f"the file {shown(name)}" for name in sorted(self._unread) if not _DAY.fullmatch(name)]
+        return lines + [
+            f"uploads and files that are not JSON: {count}" for count in [self._archive.others] if count
+        ]
 
     def close(self) -> None:
-        self._zip.close()
+        self._archive.close()
+
+    def _take(self, name: str) -> list[Json]:
+        self._unread.discard(name)
+        return self._archive.read(name) if name in self._archive.files else []
+
+    def _users_in(self, root: str) -> list[Json]:
+        listed = (*self._take(f"{root}org_users.json"), *self._take(f"{root}users.json"))
+        return [one for one in listed if is_id(one.get("id"))]
 
     def _people(self) -> list[Member]:
-        users = [one for one in self._read(self._files["users.json"]) if is_id(one.get("id"))]
         try:
-            home = Counter(one.get("team_id") for one in users).most_common(1)
-            return [member_of(user, home[0][0]) for user in users]
+            homes = {
+                _commonest(one.get("team_id") for one in users) for users in self._users.values() if users
+            }
+            entries = [one for users in self._users.values() for one in users]
+            is_organisation = bool(self._workspaces) or f"{self._top}org_users.json" in self._archive.files
+            if is_organisation and (organisation := _commonest(filter(None, map(organisation_of, entries)))):
+                homes.add(organisation)
+            people: dict[str, Member] = {}
+            for user in entries:
+                member = min((member_of(user, home) for home in homes), key=lambda one: bool(one.is_guest))
+                # Someone flagged as a guest in any list is one.
+                if user["id"] not in people or user.get("is_restricted") or user.get("is_ultra_restricted"):
+                    people[user["id"]] = member
+            return list(people.values())
         except (AttributeError, TypeError):
             raise InvalidInput("users.json is not in Slack's format") from None
 
-    def _conversations(self) -> Iterator[Conversation]:
-        days: dict[str, list[zipfile.ZipInfo]] = {}
-        for name in sorted(self._files):
-            if day := _DAY.fullmatch(name):
-                days.setdefault(day[1], []).append(self._files[name])
-        folders = set()
+    def _conversations(self, root: str) -> Iterator[Conversation]:
+        owners: dict[str, str] = {}
+        open_to = self._confined_to(root)
         for listing, kind in _LISTS.items():
-            for one in self._read(self._files[listing]) if listing in self._files else ():
-                folder, members = one.get("name") or one.get("id", ""), one.get("members") or []
-                if not isinstance(members, list) or not all(map(is_id, (one.get("id"), folder, *members))):
+            for one in self._take(root + listing):
+                name, members = one.get("name") or one.get("id", ""), one.get("members") or []
+                if not isinstance(members, list) or not all(map(is_id, (one.get("id"), name, *members))):
                     raise InvalidInput(f"{listing} is not in Slack's format")
+                folders = {root + unicodedata.normalize("NFC", name), root + one["id"]}
                 # A DM's messages must not pass for those of a public channel with the same name.
-                if folder in folders:
+                if any(owners.setdefault(folder, one["id"]) != one["id"] for folder in folders):
                     raise InvalidInput(f"{listing} names a conversation that is listed already")
-                folders.add(folder)
-                flagged = kind_of(one)
-                conversation = Conversation(
-                    one["id"],
-                    "" if kind == "dm" else folder,
-                    kind,
-                    tuple(members),
-                    tuple(days.get(folder, ())),
-                )
-                yield (
-                    conversation
-                    if flagged == "public" or kind == "dm"
-                    else replace(conversation, kind=flagged)
+                days = tuple(day for folder in folders for day in self._days.get(folder, ()))
+                self._unread.difference_update(days)
+                found = kind if kind == "dm" or kind_of(one) == "public" else kind_of(one)
+                shown_name = "" if found == "dm" else name
+                yield Conversation(
+                    one["id"], shown_name, found, tuple(members), days, open_to * (found == "public")
                 )
 
-    def _read(self, file: zipfile.ZipInfo) -> list[Json]:
-        try:
-            with self._zip.open(file) as packed:
-                # The size in the header may be a lie, so no more than that is unpacked.
-                document = json.loads(packed.read(file.file_size + 1))
-        except (ValueError, RecursionError):
-            raise InvalidInput(f"{_shown(file)} is not valid JSON") from None
-        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError):
-            raise InvalidInput(f"{_shown(file)} is damaged") from None
-        if not isinstance(document, list):
-            raise InvalidInput(f"{_shown(file)} is not in Slack's format")
-        return objects(document)
+    def _confined_to(self, root: str) -> tuple[str, ...]:
+        """A workspace's full members, unless they are all of the organisation's."""
+        full = {one.id for one in self.people if not one.is_guest}
+        inside = full & {one["id"] for one in self._users[root]}
+        if root == self._top or inside == full or not self._users[root]:
+            return ()
+        team = _commonest(one.get("team_id") for one in self._users[root])
+        return (*sorted(inside), workspace_members(team or root).id)
 
 
-def _files(entries: list[zipfile.ZipInfo], most_bytes: int) -> dict[str, zipfile.ZipInfo]:
-    """The JSON files, by their path from the export's top folder."""
-    if len(entries) > _MOST_FILES:
-        raise InvalidInput(f"the archive holds more than {_MOST_FILES} files", code="too_large")
-    files: dict[str, zipfile.ZipInfo] = {}
-    for entry in entries:
-        name = _name(entry)
-        if name.startswith("/") or ".." in name.split("/") or name in files:
-            raise InvalidInput(f"the archive has an unsafe or repeated path, {_shown(entry)}")
-        if name.endswith(".json") and not name.startswith("__MACOSX/"):
-            _require_plain(entry)
-            files[name] = entry
-    if sum(entry.file_size for entry in files.values()) > most_bytes:
-        raise InvalidInput(
-            f"the archive unpacks to more than {most_bytes // _MIB} MiB: raise --max-mib if it is genuine",
-            code="too_large",
+def _roots(names: Iterable[str]) -> list[str]:
+    """The export's top folder, and then each workspace's. Unpacking and packing it again adds a folder."""
+    names = set(names)
+    top = min((found[1] for name in names if (found := _USERS.fullmatch(name))), key=len, default=None)
+    if top is not None:
+        inner = (
+            found[0]
+            for name in names
+            if name.startswith(top) and (found := _WORKSPACE.match(name[len(top) :]))
         )
-    # Unpacking and packing it again adds a folder.
-    tops = [name.removesuffix("users.json") for name in files if name.rpartition("/")[2] == "users.json"]
-    top = min(tops, key=len, default=None)
-    if top is None or not any(top + listing in files for listing in _LISTS):
-        raise InvalidInput("this is not a Slack export: it needs users.json and channels.json")
-    return {name.removeprefix(top): entry for name, entry in files.items() if name.startswith(top)}
+        listing = [
+            root for root in ("", *sorted(set(inner))) if any(top + root + one in names for one in _LISTS)
+        ]
+        if listing:
+            return [top, *(top + root for root in listing if root)]
+    raise InvalidInput("this is not a Slack export: it needs users.json or org_users.json, and channels.json")
 
 
-def _require_plain(entry: zipfile.ZipInfo) -> None:
-    # Python cannot bound what the other methods unpack in one step.
-    if entry.flag_bits & _ENCRYPTED or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InvalidInput(f"{_shown(entry)} is encrypted, or packed in a way that Slack does not use")
-    if entry.file_size > min(_LARGEST_FILE, max(_MIB, _MOST_PACKING * entry.compress_size)):
-        raise InvalidInput(
-            f"{_shown(entry)} unpacks to {entry.file_size // _MIB} MiB, which is too large for what it is: "
-            f"the limits are {_LARGEST_FILE // _MIB} MiB a file and {_MOST_PACKING} times its packed size",
-            code="too_large",
+def _merged(conversations: Iterable[Conversation]) -> list[Conversation]:
+    """An organisation lists a channel in each workspace that has it."""
+    merged: dict[str, Conversation] = {}
+    for one in conversations:
+        known = merged.get(one.id, one)
+        merged[one.id] = replace(
+            one if known.kind == "public" else known,
+            members=tuple(dict.fromkeys((*known.members, *one.members))),
+            days=tuple(sorted({*known.days, *one.days}, key=lambda day: day.rpartition("/")[::-1])),
+            open_to=tuple(dict.fromkeys((*known.open_to, *one.open_to))) * (known.kind == one.kind),
         )
+    return list(merged.values())
 
 
-def _name(entry: zipfile.ZipInfo) -> str:
-    """Slack writes names in UTF-8 without saying so."""
-    name = entry.filename.replace("\\", "/")
-    return name if entry.flag_bits & _UTF8_NAMES else name.encode("cp437", "replace").decode(errors="replace")
-
-
-def _shown(entry: zipfile.ZipInfo) -> str:
-    return repr(_name(entry)[:100])
+def _commonest(values: Iterable[str | None]) -> str | None:
+    return next((value for value, _ in Counter(values).most_common(1)), None)
 
 
 def is_id(value: object) -> TypeGuard[str]:

@@ -1,6 +1,7 @@
 """Checks the contents of uploads."""
 
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +21,23 @@ def checked_upload(arguments: Json, outbound: Outbound, binary_files: bool) -> J
             return upload
         if isinstance(source, str | os.PathLike) and not upload.get("filename"):
             upload = upload | {"filename": Path(source).name}
-        if (text := _text(data)) is not None:
-            if not (data := screen([text])[0]) and text:
-                raise Withheld(NOTICE)
-        elif not binary_files:
-            raise Withheld(
-                "a file that is not UTF-8 text cannot be checked: pass binary_files=True to send it"
-            )
-        return upload | {"file": None, "content": data}
+        return upload | {"file": None, "content": checked_content(data, screen, binary_files)}
 
     if arguments.get("file_uploads"):
         return arguments | {"file_uploads": [checked(one) for one in arguments["file_uploads"]]}
     return checked(arguments)
+
+
+def checked_content(
+    data: str | bytes, screen: Callable[[Sequence[str]], list[str]], binary_files: bool
+) -> str | bytes:
+    if (text := _text(data)) is None:
+        if binary_files:
+            return data
+        raise Withheld("a file that is not UTF-8 text cannot be checked: turn on binary_files to send it")
+    if not (left := screen([text])[0]) and text:
+        raise Withheld(NOTICE)
+    return left
 
 
 def _read(source: Any) -> Any:

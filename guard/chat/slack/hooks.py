@@ -13,56 +13,26 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from guard.chat.failures import Withheld
 from guard.chat.payloads import Json
-from guard.chat.recent import Recent
-from guard.chat.slack import streams
+from guard.chat.slack.calls import CheckedCall, Streams
 from guard.chat.slack.files import checked_upload
 from guard.chat.slack.outbound import Outbound, as_json, is_checked
 
-Streams = Recent[tuple[str, str], streams.Stream]
 _CONTAINERS = ("params", "data", "json")
 
 
-class _Call:
-    """One Web API call, checked."""
+def _arguments(given: Json, fields: Json) -> Json:
+    """The arguments of `api_call`, with `fields` in the place that the old ones had."""
+    rest = {key: value for key, value in given.items() if key not in _CONTAINERS}
+    if given.get("json") is not None:
+        return rest | {"json": fields}
+    encoded = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in fields.items()}
+    return rest | {"params" if given.get("data") is None else "data": encoded}
 
-    def __init__(self, method: str, given: Json, outbound: Outbound, open_streams: Streams) -> None:
-        if given.get("files") or method == "files.upload":
-            raise Withheld("this upload cannot be checked: use files_upload_v2")
-        fields = as_json(
-            {key: value for name in _CONTAINERS for key, value in (given.get(name) or {}).items()}
-        )
-        self._method, self._streams = method, open_streams
-        if method in streams.METHODS:
-            key = (fields.get("channel", ""), fields.get("ts", ""))
-            if method != streams.START:
-                open_streams.add(key, streams.Stream())
-            self._stream = open_streams.get(key) or streams.Stream()
-            fields = self._stream.call(method, fields, outbound)
-        else:
-            fields = outbound.call(method, fields)
-        self._fields = fields
-        self.arguments = {key: value for key, value in given.items() if key not in _CONTAINERS}
-        if given.get("json") is not None:
-            self.arguments["json"] = fields
-        else:
-            encoded = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in fields.items()}
-            self.arguments["params" if given.get("data") is None else "data"] = encoded
 
-    @property
-    def is_empty(self) -> bool:
-        """Slack refuses an append with nothing in it."""
-        return self._method == streams.APPEND and not self._fields.keys() & {"markdown_text", "chunks"}
-
-    def unsent(self, client: Any, shape: Callable[..., Any]) -> Any:
-        data = {"ok": True, "channel": self._fields["channel"], "ts": self._fields["ts"]}
-        return shape(
-            client=client, http_verb="POST", api_url="", req_args={}, data=data, headers={}, status_code=200
-        )
-
-    def sent(self, response: Any) -> Any:
-        if self._method == streams.START:
-            self._streams.add((self._fields["channel"], response["ts"]), self._stream)
-        return response
+def _unsent(client: Any, shape: Callable[..., Any], data: Json) -> Any:
+    return shape(
+        client=client, http_verb="POST", api_url="", req_args={}, data=data, headers={}, status_code=200
+    )
 
 
 def guard_web_client(
@@ -71,24 +41,31 @@ def guard_web_client(
     """Changes the client itself, since `say` and Bolt's other helpers already hold it."""
     send = client.api_call
 
-    def prepare(method: str, given: Json) -> _Call:
-        return _Call(method, given, outbound(), open_streams)
+    def prepare(method: str, given: Json) -> CheckedCall:
+        if given.get("files"):
+            raise Withheld("this upload cannot be checked: use files_upload_v2")
+        fields = {key: value for name in _CONTAINERS for key, value in (given.get(name) or {}).items()}
+        return CheckedCall(method, fields, outbound(), open_streams)
 
     def api_call(api_method: str, **given: Any) -> Any:
         if not is_checked(api_method := api_method.lstrip("/")):
             return send(api_method, **given)
         call = prepare(api_method, given)
-        if call.is_empty:
-            return call.unsent(client, SlackResponse)
-        return call.sent(send(api_method, **call.arguments))
+        if own := call.own_answer:
+            return _unsent(client, SlackResponse, own)
+        response = send(api_method, **_arguments(given, call.fields))
+        call.sent(response.get("ts"))
+        return response
 
     async def async_api_call(api_method: str, **given: Any) -> Any:
         if not is_checked(api_method := api_method.lstrip("/")):
             return await send(api_method, **given)
         call = await asyncio.to_thread(prepare, api_method, given)
-        if call.is_empty:
-            return call.unsent(client, AsyncSlackResponse)
-        return call.sent(await send(api_method, **call.arguments))
+        if own := call.own_answer:
+            return _unsent(client, AsyncSlackResponse, own)
+        response = await send(api_method, **_arguments(given, call.fields))
+        call.sent(response.get("ts"))
+        return response
 
     client.api_call = async_api_call if inspect.iscoroutinefunction(send) else api_call
     upload = client.files_upload_v2

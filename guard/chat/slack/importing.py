@@ -1,13 +1,15 @@
 """Turns a Slack export into events."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from guard.chat.journal import Event
 from guard.chat.payloads import Json
+from guard.chat.slack import snippets
 from guard.chat.slack.export import Conversation, Export, is_id
-from guard.chat.slack.messages import speaker_of, text_of
+from guard.chat.slack.messages import objects, speaker_of, text_of
 from guard.chat.values import unlisted_readers
 from guard.client import Client
 from guard.core.errors import InvalidInput
@@ -16,6 +18,8 @@ from guard.core.events import Limits
 _BATCH = 100
 _JOINS = ("channel_join", "group_join")
 _LEAVES = ("channel_leave", "group_leave")
+# Slack's own notices, such as a new topic.
+_NOTICES = ("channel_", "group_", "bot_add", "bot_remove", "pinned_item", "tombstone", "message_deleted")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +32,20 @@ class Survey:
     first_members: frozenset[str]
     # Messages up to this time were said before the channel became public.
     private_until: float
+    # What was not read, by reason.
+    unread: Counter[str]
 
 
 def survey(export: Export, conversation: Conversation) -> Survey:
     count, private_until, speakers = 0, -1.0, set()
     was_member: dict[str, bool] = {}
-    for message in _history(export, conversation):
+    unread = Counter[str]()
+    for message in export.messages(conversation):
+        if message is None:
+            unread["entries with no time"] += 1
+            continue
         subtype, user = message.get("subtype"), message.get("user")
+        unread.update(_unread_parts(message))
         if subtype in (*_JOINS, *_LEAVES) and is_id(user):
             was_member.setdefault(user, subtype in _LEAVES)
         elif subtype == "channel_convert_to_public":
@@ -44,7 +55,7 @@ def survey(export: Export, conversation: Conversation) -> Survey:
             speakers.add(said[0])
     people = frozenset((*conversation.members, *was_member, *speakers))
     first = frozenset(one for one in (*conversation.members, *was_member) if was_member.get(one, True))
-    return Survey(conversation, count, people, first, private_until)
+    return Survey(conversation, count, people, first, private_until, unread)
 
 
 def import_people(client: Client, export: Export, surveys: list[Survey]) -> None:
@@ -62,6 +73,8 @@ def import_people(client: Client, export: Export, surveys: list[Survey]) -> None
     ]
     # Authors from other organisations are missing from users.json.
     strangers = sorted({person for one in surveys for person in one.people} - known)
+    stand_ins = {person for one in surveys for person in one.conversation.open_to} - known
+    events += ({"type": "person", "id": person} for person in sorted(stand_ins))
     events += ({"type": "person", "id": person, "roles": ["guest"]} for person in strangers)
     for start in range(0, len(events), _BATCH):
         client.record(events[start : start + _BATCH])
@@ -89,13 +102,14 @@ def _declare(client: Client, conversation: Conversation) -> None:
     except InvalidInput:
         outside = [unlisted_readers(conversation.id).id] if conversation.kind == "external" else []
         people: list[Event] = [{"type": "person", "id": one, "roles": ["guest"]} for one in outside]
-        event |= {"kind": conversation.kind, "name": conversation.name}
-        client.record([*people, event | {"members": [*conversation.members, *outside]}])
+        event |= {"kind": conversation.declared_kind, "name": conversation.name}
+        members = dict.fromkeys((*conversation.members, *conversation.open_to, *outside))
+        client.record([*people, event | {"members": list(members)}])
 
 
 def _events(export: Export, surveyed: Survey) -> Iterator[Event]:
     conversation, members = surveyed.conversation, set(surveyed.first_members)
-    for message in _history(export, conversation):
+    for message in filter(None, export.messages(conversation)):
         subtype, user, at = message.get("subtype"), message.get("user"), float(message["ts"])
         if subtype in (*_JOINS, *_LEAVES) and is_id(user):
             (members.add if subtype in _JOINS else members.discard)(user)
@@ -127,8 +141,16 @@ def _record(client: Client, batch: list[Event]) -> int:
     return len(batch)
 
 
-def _history(export: Export, conversation: Conversation) -> Iterator[Json]:
-    return (message for day in conversation.days for message in export.messages(day))
+def _unread_parts(message: Json) -> Iterator[str]:
+    if (said := _said(message)) is None:
+        if message.get("text") and not str(message.get("subtype")).startswith(_NOTICES):
+            yield "messages with no author, or of a kind that is not speech"
+    elif len(said[1]) == Limits().text_characters:
+        yield f"messages read only to {Limits().text_characters} characters"
+    partly = snippets.unread_files(message)
+    for file in objects(message.get("files")):
+        if file in partly or not file.get("preview"):
+            yield "attached files, of which only the title and any preview were read"
 
 
 def _said(message: Json) -> tuple[str, str] | None:

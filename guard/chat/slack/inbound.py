@@ -1,6 +1,6 @@
 """Tells the bridge what a request from Slack says. Nothing here waits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 from guard.chat import consent
 from guard.chat.bridge import WorkspaceBridge
 from guard.chat.payloads import Json
-from guard.chat.slack import markup
+from guard.chat.slack import markup, snippets
 from guard.chat.slack.directory import SlackDirectory
-from guard.chat.slack.messages import objects, speaker_of, text_of
+from guard.chat.slack.messages import objects, speaker_of, text_of, typed_in
 from guard.chat.values import NOBODY, Address, Note, Said
 from guard.core.channels import Kind
 
+_SLACKBOT = "USLACKBOT"
 _JOINS = ("member_joined_channel", "channel_join", "group_join")
 _LEAVES = ("member_left_channel", "channel_leave", "group_leave")
 _CHANGES = (
@@ -34,14 +35,35 @@ class Inbound:
 
     def take(self, body: Json) -> bool:
         """Whether the request was meant for the guard, and so is none of the bot's business."""
-        if body.get("type") == "block_actions":
-            return self._click(body)
+        if body.get("type") == "block_actions" and self._click(body):
+            return True
+        if isinstance(body.get("user"), dict):
+            self._interaction(body)
         if body.get("command") and body.get("text"):
             person, text = body["user_id"], markup.plain(body["text"])
             address = Address(body["channel_id"], person, audience=(person,))
             self._bridge.said(Said(body["trigger_id"], address, text, markup.mentions(text)))
         event = body.get("event")
         return isinstance(event, dict) and self._event(event, body)
+
+    def read(self, messages: Iterable[tuple[str, Json]]) -> None:
+        """Messages that the bot has fetched, each with its channel. They may be older than the guard."""
+        heard = [
+            (replace(said, is_by_member=False), "edited" in message)
+            for channel, message in messages
+            if (said := self._said(message, {"channel": channel}, {}))
+        ]
+        heard.sort(key=lambda one: one[0].id)
+        self._bridge.said(*(said for said, _ in heard))
+        for said in (said for said, is_edited in heard if is_edited):
+            self._bridge.edited(said)
+
+    def _interaction(self, body: Json) -> None:
+        form = (body.get("view") or {}).get("id") or (body.get("container") or {}).get("message_ts") or ""
+        if typed := typed_in(body):
+            self._bridge.said(*(Said.typed(body["user"]["id"], form, text) for text in typed))
+        if body.get("type") == "message_action":
+            self.read([(body["channel"]["id"], body["message"])])
 
     def _click(self, body: Json) -> bool:
         ours = [one for one in objects(body.get("actions")) if one.get("action_id") in consent.ACTIONS]
@@ -72,8 +94,12 @@ class Inbound:
         elif kind == "message_changed":
             self._changed(event, body)
         elif event.get("type") in ("message", "app_mention") and (said := self._said(event, event, body)):
-            if event.get("channel_type") == "im" and bridge.obeys(said):
-                return True
+            if event.get("channel_type") == "im" and said.is_by_member:
+                # With a user's token an app also hears DMs between two people.
+                if all(one.get("is_bot") for one in objects(body.get("authorizations"))):
+                    self._directory.learn_dm(channel, said.address.speaker)
+                if bridge.obeys(said):
+                    return True
             bridge.said(said)
         return False
 
@@ -87,7 +113,9 @@ class Inbound:
 
     def _said(self, message: Json, event: Json, body: Json) -> Said | None:
         speaker, text = speaker_of(message), text_of(message, self._directory.bot)
-        if speaker is None or speaker == self._directory.bot or not text:
+        files, bot_id = snippets.unread_files(message), message.get("bot_id")
+        is_own = speaker == self._directory.bot or (bot_id and speaker == self._directory.installation.bot_id)
+        if speaker is None or is_own or not (text or files):
             return None
         not_kinds: tuple[Kind, ...] = ()
         if body.get("is_ext_shared_channel") and event.get("channel_type") != "im":
@@ -96,4 +124,6 @@ class Inbound:
             not_kinds = ("public",)
         mentions = tuple(one for one in markup.mentions(text) if one != self._directory.bot)
         address = Address(event["channel"], speaker, message.get("thread_ts"))
-        return Said(message["ts"], address, text, mentions, not_kinds)
+        attached = partial(snippets.contents, files, self._directory.web) if files else None
+        is_by_member = not bot_id and speaker != _SLACKBOT
+        return Said(message["ts"], address, text, mentions, not_kinds, is_by_member, attached)

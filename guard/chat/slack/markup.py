@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from guard.chat.payloads import Dialect, Json, unescaped, with_strings
+from guard.chat.payloads import Dialect, Json, unescaped
 
 _TOKEN = re.compile(r"<([^<>]*+)>")
 _MENTION = re.compile(r"<@([\w-]{1,40})[|>]")
@@ -11,8 +11,12 @@ _CHANNEL = re.compile(r"#[\w-]{1,40}")
 _ESCAPED_REFERENCE = re.compile(r"&lt;([@#][\w-]{1,40})&gt;")
 _COMMAND = re.compile(r"<!(?!date\^)([^<>]*+)>")
 _LOOSE_COMMAND = re.compile(r"<(?=!(?!date\^))")
-# With `link_names`, and in blocks, Slack turns these into broadcasts by itself.
-_BARE_BROADCAST = re.compile(r"@(?=channel|here|everyone|group)", re.IGNORECASE)
+# With `link_names`, and in blocks, Slack turns these into broadcasts by itself. A link is matched first,
+# to be left alone.
+_BARE_BROADCAST = re.compile(
+    r"(https?://[^\s<>|]*+|<mailto:[^\s<>|]*+)|(?<![a-z0-9])@(?=(?:channel|here|everyone|group)(?![a-z0-9]))",
+    re.IGNORECASE,
+)
 _JOINER = "\u2060"
 _RUNS = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
 _INERT = """type channel channel_id channels user user_id users ts thread_ts message_ts token team_id block_id
@@ -43,16 +47,11 @@ def mentions(text: str) -> tuple[str, ...]:
 def defused(text: str) -> str:
     """The text, unable to notify a whole channel or a user group."""
     text = _LOOSE_COMMAND.sub("&lt;", _COMMAND.sub(lambda command: _command(command[1]), text))
-    return _BARE_BROADCAST.sub(f"@{_JOINER}", text)
+    return _BARE_BROADCAST.sub(lambda found: found[1] or f"@{_JOINER}", text)
 
 
 def without_broadcasts(payload: Json) -> Json:
-    quiet: Json = with_strings(
-        _without_broadcast_elements(payload),
-        lambda key, text: (
-            text if key in DIALECT.inert_keys or key.endswith(("url", "link")) else defused(text)
-        ),
-    )
+    quiet: Json = _quiet(payload)
     return quiet
 
 
@@ -76,14 +75,22 @@ def _command(command: str) -> str:
     return "@" + (label.removeprefix("@") or name)
 
 
-def _without_broadcast_elements(node: Any) -> Any:
+def _quiet(node: Any) -> Any:
+    if isinstance(node, str):
+        return defused(node)
     if isinstance(node, list):
-        return [_without_broadcast_elements(item) for item in node]
+        return list(map(_quiet, node))
     if not isinstance(node, dict):
         return node
     if node.get("type") in ("broadcast", "usergroup"):
-        return {"type": "text", "text": f"@{node.get('range', 'group')}"}
-    return {key: _without_broadcast_elements(value) for key, value in node.items()}
+        return {"type": "text", "text": defused(f"@{node.get('range', 'group')}")}
+    return {key: value if _is_data(node, key) else _quiet(value) for key, value in node.items()}
+
+
+def _is_data(node: Json, key: str) -> bool:
+    """Whether it goes as it is to the bot or a browser. Only an attachment's field shows its `value`."""
+    is_value = key == "initial_value" or (key == "value" and ("text" in node or "type" in node))
+    return is_value or key in DIALECT.inert_keys or key.endswith(("url", "link"))
 
 
 def _joined(node: Json) -> str | None:

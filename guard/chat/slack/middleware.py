@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from slack_bolt import App, BoltResponse
@@ -12,9 +13,10 @@ from slack_bolt.middleware.async_middleware import AsyncMiddleware
 
 from guard.chat.adapter import Adapter
 from guard.chat.bridge import Options, WorkspaceBridge
+from guard.chat.failures import require_hooks
 from guard.chat.recent import Recent
 from guard.chat.slack import hooks
-from guard.chat.slack.directory import SlackDirectory
+from guard.chat.slack.directory import Installation, SlackDirectory
 from guard.chat.slack.inbound import Inbound, address_of
 from guard.chat.slack.outbound import Outbound
 from guard.chat.target import TARGET, ReplyTarget, targeting
@@ -32,6 +34,8 @@ _GATES = ("authorization", "request_verification", "ignoring_self_events", "url_
 class SlackGuard(Adapter):
     """Guards a Bolt `App` or `AsyncApp`. `guard` is a server's URL, a `Client`, or a `Guard`."""
 
+    _PLATFORM = "slack"
+
     def __init__(
         self,
         app: App | AsyncApp,
@@ -44,8 +48,11 @@ class SlackGuard(Adapter):
         previews: bool = False,
         broadcasts: bool = False,
         binary_files: bool = False,
+        journal: str | Path | None = None,
     ) -> None:
-        super().__init__(guard, key, Options(roster_seconds, roles or {}, consent))
+        chain = "_async_middleware_list" if isinstance(app, AsyncApp) else "_middleware_list"
+        require_hooks("slack-bolt", app, chain)
+        super().__init__(guard, key, Options(roster_seconds, roles or {}, consent), journal)
         self._app, self._previews, self._broadcasts = app, previews, broadcasts
         self._home_bridge: WorkspaceBridge | None = None
         self._guard_client = partial(hooks.guard_web_client, open_streams=Recent(), binary_files=binary_files)
@@ -54,6 +61,7 @@ class SlackGuard(Adapter):
             self._install_async(app)
         else:
             self._install(app)
+        self._recover()
 
     def _install(self, app: App) -> None:
         guard, dispatch = self, app.dispatch
@@ -103,14 +111,23 @@ class SlackGuard(Adapter):
 
     def _bridge_of(self, context: Any) -> WorkspaceBridge:
         is_single = bool(self._app.client.token)
-        team = context.authorize_result.team_id or context.team_id
+        found = context.authorize_result
+        installation = Installation.of(
+            {
+                "team_id": found.team_id or context.team_id,
+                "enterprise_id": found.enterprise_id or context.enterprise_id,
+                "is_enterprise_install": context.is_enterprise_install,
+                "user_id": context.bot_user_id,
+                "bot_id": context.bot_id,
+            }
+        )
         token = context.bot_token or context.token
         bridge = self._bridge(
-            None if is_single else team or context.enterprise_id,
-            partial(SlackDirectory, context.client, token, team, context.bot_user_id),
+            None if is_single else installation.home,
+            partial(SlackDirectory, context.client, token, installation),
         )
         # Tokens rotate.
-        _directory(bridge).web.token = token
+        _directory(bridge).use_token(token)
         return bridge
 
     def _home(self) -> WorkspaceBridge:
@@ -118,10 +135,8 @@ class SlackGuard(Adapter):
             like = self._app.client
             if not like.token:
                 raise InvalidInput("an app in several workspaces can be guarded only inside a handler")
-            me = SlackDirectory(like, like.token, None, None).web.auth_test()
-            self._home_bridge = self._bridge(
-                None, partial(SlackDirectory, like, like.token, me["team_id"], me["user_id"])
-            )
+            me = Installation.of(SlackDirectory(like, like.token, Installation()).web.auth_test())
+            self._home_bridge = self._bridge(None, partial(SlackDirectory, like, like.token, me))
         return self._home_bridge
 
     def _outbound_now(self) -> Outbound:
@@ -143,4 +158,6 @@ def _insert(chain: list[Any], middleware: object) -> None:
         for position, step in enumerate(chain)
         if type(step).__module__.startswith(tuple(f"slack_bolt.middleware.{gate}" for gate in _GATES))
     ]
+    if not gates:
+        raise InvalidInput("this version of slack-bolt cannot be guarded: its own middleware was not found")
     chain.insert(gates[-1] + 1, middleware)

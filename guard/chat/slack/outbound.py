@@ -13,11 +13,12 @@ from guard.chat.payloads import Json, screened, texts_in
 from guard.chat.slack import markup
 from guard.chat.slack.directory import SlackDirectory
 from guard.chat.slack.references import screen_by_name
-from guard.chat.values import Address
+from guard.chat.values import NOBODY, Address
 
 _WRITES = re.compile(
     r"(?:chat|views|dialog|files|canvases|bookmarks|reminders|calls|entity|agents|slackLists|assistant\.threads"
-    r"|conversations\.(?:set|canvases|create|rename)|functions\.complete|workflows\.step)"
+    r"|conversations\.(?:set|canvases|create|rename)|functions\.complete|workflows\.(?:step|updateStep)"
+    r"|todos|usergroups\.(?:create|update)|users\.profile\.set)"
 )
 _READS = re.compile(r"\.(?:list|info|get(?!Upload)|lookup|delete|remove)[^.]*$")
 _MESSAGES = (
@@ -32,7 +33,7 @@ _CONTENT = ("text", "markdown_text", "blocks", "attachments")
 # Sent as JSON text by some callers, and by all form-encoded methods.
 _STRUCTURED = (
     "blocks", "attachments", "view", "files", "unfurls", "chunks", "metadata", "dialog", "prompts", "changes",
-    "document_content", "outputs",
+    "document_content", "outputs", "profile", "loading_messages", "initial_fields", "cells",
 )  # fmt: skip
 
 
@@ -102,7 +103,7 @@ class Outbound:
             return Address.private(fields["user_id"])
         if method in ("views.open", "views.push", "dialog.open"):
             # The trigger that opens a dialog is the asker's. An update may be of anyone's.
-            return Address.private(speaker)
+            return Address() if speaker == NOBODY else Address.private(speaker)
         channel = fields.get("channel") or fields.get("channel_id") or fields.get("channels")
         if isinstance(channel, list) and len(channel) == 1:
             channel = channel[0]

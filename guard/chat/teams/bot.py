@@ -7,6 +7,7 @@ from typing import Any
 
 from microsoft_teams.apps import App
 from microsoft_teams.apps.http import FastAPIAdapter
+from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
 from guard.chat.assistant import Assistant
@@ -21,7 +22,7 @@ from guard.chat.teams.throttling import RetryWhenThrottled
 _LONGEST_REPLY = 12_000
 
 
-def create_bot(assistant: Assistant, **options: Any) -> tuple[App, ASGIApp]:
+def create_bot(assistant: Assistant, **options: Any) -> tuple[App, Starlette]:
     """The app, and what serves it. `options` are the SDK's."""
     adapter = FastAPIAdapter()
     # The SDK would otherwise let an environment variable turn its token check off.

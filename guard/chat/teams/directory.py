@@ -19,6 +19,8 @@ from guard.core.channels import Kind
 T = TypeVar("T")
 THREAD = ";messageid="
 _PAGE = 500
+# Every event waits behind a look-up.
+_LOOKUP_WAIT, _SEND_WAIT = 1, 30
 _OUTSIDE_ROLES = ("guest", "anonymous", "federated")
 
 
@@ -37,9 +39,9 @@ class Conversation:
 
 
 class TeamsDirectory:
-    """`connect` makes an unguarded client for a service URL."""
+    """`connect` makes an unguarded client for a service URL, which waits that long at most when throttled."""
 
-    def __init__(self, connect: Callable[[str], ApiClient], tenant: str | None) -> None:
+    def __init__(self, connect: Callable[[str, float], ApiClient], tenant: str | None) -> None:
         self._connect, self._tenant = connect, tenant
         self.conversations: dict[str, Conversation] = {}
         self._members: dict[str, Member] = {}
@@ -83,7 +85,11 @@ class TeamsDirectory:
         if known.partner:
             return Room("dm", (self.member(known.partner),))
         kind = self._kind(channel, known)
-        members = tuple(map(self._member_of, self._run(known.service_url, lambda api: _roster(api, channel))))
+        members = tuple(
+            map(
+                self._member_of, self._run(known.service_url, lambda api: _roster(api, channel), _LOOKUP_WAIT)
+            )
+        )
         return Room(kind, members, known.name, "hidden" if known.is_meeting else "visible")
 
     def member(self, person: str) -> Member:
@@ -123,18 +129,21 @@ class TeamsDirectory:
             return "private" if known.is_meeting else "dm"
         if known.type != "channel":
             raise ValueError("an unknown type of conversation")
-        return (
-            "external"
-            if (known.channel_type or self._channel_type(channel, known)) == "shared"
-            else "private"
-        )
+        # A channel of unknown type may be shared, and then anyone may read it.
+        channel_type = known.channel_type or self._channel_type(channel, known)
+        if channel_type and not self.conversations[channel].channel_type:
+            self.conversations[channel] = replace(self.conversations[channel], channel_type=channel_type)
+        return "private" if channel_type in ("standard", "private") else "external"
 
     def _channel_type(self, channel: str, known: Conversation) -> str | None:
         team = known.team
-        if team is None or team == channel:
+        if team is None:
             return None
+        # A team's first channel has its id, and is always standard.
+        if team == channel:
+            return "standard"
         try:
-            listed = self._run(known.service_url, lambda api: api.teams.get_conversations(team))
+            listed = self._run(known.service_url, lambda api: api.teams.get_conversations(team), _LOOKUP_WAIT)
         except httpx.HTTPStatusError as error:
             if error.response.status_code != httpx.codes.NOT_FOUND:
                 raise
@@ -153,11 +162,13 @@ class TeamsDirectory:
         self._members[person] = Member(person, account.name, aliases, is_guest)
         return self._members[person]
 
-    def _run(self, service_url: str, call: Callable[[ApiClient], Awaitable[T]]) -> T:
+    def _run(
+        self, service_url: str, call: Callable[[ApiClient], Awaitable[T]], wait: float = _SEND_WAIT
+    ) -> T:
         """On a loop of its own: the app's may be blocked by a handler that is waiting for this very call."""
 
         async def run() -> T:
-            api = self._connect(service_url)
+            api = self._connect(service_url, wait)
             async with api.http.http:
                 return await call(api)
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from guard.chat import consent
 from guard.chat.bridge import WorkspaceBridge
-from guard.chat.payloads import Json
+from guard.chat.payloads import Json, with_strings
 from guard.chat.teams import markup
 from guard.chat.teams.directory import THREAD, Conversation, TeamsDirectory
 from guard.chat.values import NOBODY, Address, Said
 
+_BUTTON_DATA = ("action", "verb", "type", "id", "reaction")
 _ROSTER_EVENTS = (
     "application/vnd.microsoft.meetingParticipantJoin",
     "application/vnd.microsoft.meetingParticipantLeave",
@@ -68,6 +69,9 @@ def locate(activity: Json, bridge: WorkspaceBridge, directory: TeamsDirectory) -
 def take(activity: Json, address: Address, bridge: WorkspaceBridge, directory: TeamsDirectory) -> bool:
     """Whether the activity was meant for the guard, and so is none of the bot's business."""
     kind = activity["type"]
+    if typed := _typed_in(activity):
+        form = activity.get("replyToId") or ""
+        bridge.said(*(Said.typed(address.speaker, form, text) for text in typed))
     if kind == "messageDelete":
         bridge.deleted(address.channel, activity["id"])
     elif kind == "conversationUpdate" or activity.get("name") in _ROSTER_EVENTS:
@@ -93,6 +97,29 @@ def click_in(activity: Json) -> tuple[str, str] | None:
     return action["verb"], str((action.get("data") or {}).get("value"))
 
 
+def _typed_in(activity: Json) -> list[str]:
+    """What was typed into a card or a dialog. Teams mixes it with the data of the button that was pressed."""
+    value = activity.get("value")
+    if activity["type"] == "invoke" and isinstance(value, dict):
+        action = value.get("action")
+        value = [
+            action.get("data") if isinstance(action, dict) else None,
+            value.get("data"),
+            value.get("actionValue"),
+        ]
+    elif activity["type"] != "message":
+        return []
+    found: list[str] = []
+
+    def collect(key: str, text: str) -> str:
+        if text.strip() and not (key in _BUTTON_DATA and len(text.split()) == 1):
+            found.append(text)
+        return text
+
+    with_strings(value, collect)
+    return list(dict.fromkeys(found))
+
+
 def _roster_changed(
     activity: Json, address: Address, bridge: WorkspaceBridge, directory: TeamsDirectory
 ) -> None:
@@ -107,7 +134,7 @@ def _roster_changed(
     team = _data(activity, "team").get("id")
     for other, known in list(directory.conversations.items()) if team and (joined or left) else ():
         if known.team == team and other != channel:
-            is_whole_team = channel == team and known.channel_type in (None, "standard")
+            is_whole_team = channel == team and known.channel_type == "standard"
             bridge.room_changed(other, joined if is_whole_team else (), left)
 
 

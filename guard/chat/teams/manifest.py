@@ -8,8 +8,9 @@ from pathlib import Path
 
 from guard.chat.payloads import Json
 
-PERMISSIONS = ("ChannelMessage.Read.Group", "ChatMessage.Read.Chat")
-_VERSION = "1.25"
+PERMISSIONS = ("ChannelMessage.Read.Group", "ChatMessage.Read.Chat", "ChannelMember.Read.Group")
+# The first with `supportsTargetedMessages`.
+_VERSION = "1.29"
 _ACCENT = (31, 78, 121)
 
 
@@ -27,7 +28,13 @@ def manifest(name: str, client_id: str, url: str) -> Json:
         "developer": {"name": name, "websiteUrl": url, "privacyUrl": url, "termsOfUseUrl": url},
         "icons": {"color": "color.png", "outline": "outline.png"},
         "accentColor": f"#{bytes(_ACCENT).hex()}",
-        "bots": [{"botId": client_id, "scopes": ["personal", "team", "groupChat"]}],
+        "bots": [
+            {
+                "botId": client_id,
+                "scopes": ["personal", "team", "groupChat"],
+                "supportsTargetedMessages": True,
+            }
+        ],
         "supportsChannelFeatures": "tier1",
         "permissions": ["identity", "messageTeamMembers"],
         "webApplicationInfo": {"id": client_id, "resource": url},

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from guard.chat.adapter import Adapter
 from guard.chat.bridge import Options, WorkspaceBridge
-from guard.chat.failures import NOTICE, Withheld
+from guard.chat.failures import NOTICE, Withheld, require_hooks
 from guard.chat.payloads import Json
 from guard.chat.recent import Recent
 from guard.chat.target import TARGET, ReplyTarget, targeting
@@ -37,6 +38,8 @@ _TARGETED = "isTargetedActivity=true"
 class TeamsGuard(Adapter):
     """Guards a `microsoft_teams.apps.App`. `guard` is a server's URL, a `Client`, or a `Guard`."""
 
+    _PLATFORM = "teams"
+
     def __init__(
         self,
         app: App,
@@ -47,13 +50,15 @@ class TeamsGuard(Adapter):
         roster_seconds: float = 60,
         consent: bool = True,
         previews: bool = False,
+        journal: str | Path | None = None,
     ) -> None:
-        super().__init__(guard, key, Options(roster_seconds, roles or {}, consent))
+        require_hooks("microsoft-teams-apps", app, "activity_processor", "http_client")
+        require_hooks("microsoft-teams-apps", app.activity_processor, "execute_middleware_chain")
+        super().__init__(guard, key, Options(roster_seconds, roles or {}, consent), journal)
         self._app, self._previews = app, previews
         self._tenant: str | None = getattr(app.credentials, "tenant_id", None)
         self._targets: Recent[tuple[str, str], tuple[str, ...]] = Recent()
         self._unguarded = app.http_client.clone()
-        self._unguarded.use(RetryWhenThrottled())
         # Each handler's client is a copy of the first; `app.send` uses the second.
         for http in (app.http_client, app.api.http):
             http.use(_Sending(self))
@@ -62,6 +67,7 @@ class TeamsGuard(Adapter):
         processor.execute_middleware_chain = partial(  # type: ignore[method-assign]
             self._handle, processor.execute_middleware_chain
         )
+        self._recover()
 
     async def _handle(self, run_handlers: Any, context: Any, handlers: list[Any]) -> Any:
         activity = _as_json(context.activity)
@@ -164,9 +170,10 @@ class TeamsGuard(Adapter):
             None if tenant == self._tenant else tenant, partial(TeamsDirectory, self._connect, tenant)
         )
 
-    def _connect(self, service_url: str) -> ApiClient:
+    def _connect(self, service_url: str, longest_wait: float) -> ApiClient:
         app = self._app
         http, settings = self._unguarded.clone(), app.options.api_client_settings
+        http.use(RetryWhenThrottled(longest_wait))
         return ApiClient(service_url, http, settings, cloud=app.cloud, token_provider=app.token_provider)
 
 
