@@ -17,8 +17,8 @@ from guard.chat.teams.manifest import PERMISSIONS
 from guard.cli import app, chat
 from guard.server.running import serve_in_thread
 from tests.chat import bots
-from tests.chat.slack_stand_in import SIGNING_SECRET, TOKEN
-from tests.chat.stand_ins import LEAK, NAMES, SECRET
+from tests.chat.slack_stand_in import APP_TOKEN, SIGNING_SECRET, TOKEN
+from tests.chat.stand_ins import LEAK, NAMES, SECRET, eventually
 from tests.chat.teams_stand_in import CLIENT_ID, TENANT
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -204,16 +204,16 @@ def test_a_huge_damaged_or_missing_archive_is_refused(tmp_path):
         dry_run()
 
 
-@pytest.mark.parametrize("platform", ["slack", "teams"])
+@pytest.mark.parametrize(("platform", "app_token"), [("slack", None), ("slack", APP_TOKEN), ("teams", None)])
 def test_the_command_serves_an_assistant_that_remembers_across_restarts(
-    platform, request, model, monkeypatch, tmp_path
+    platform, app_token, request, model, monkeypatch, tmp_path
 ):
     workspace, answers = request.getfixturevalue(platform), []
     if platform == "slack":
         variables = {
             "SLACK_BOT_TOKEN": TOKEN,
             "SLACK_SIGNING_SECRET": SIGNING_SECRET,
-            "SLACK_APP_TOKEN": None,
+            "SLACK_APP_TOKEN": app_token,
         }
         variables["SLACK_API_URL"] = workspace.api_url
     else:
@@ -233,6 +233,7 @@ def test_the_command_serves_an_assistant_that_remembers_across_restarts(
     def run_once(*message):
         def serve(served, *_):
             with serve_in_thread(served) as workspace.bot_url:
+                eventually(lambda: not app_token or workspace.socket)
                 answers.append(workspace.ask(*message))
                 assert [get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
                 assert 'guard_decisions_total{action="allow",stage="reply"}' in get("/metrics").text
@@ -240,6 +241,7 @@ def test_the_command_serves_an_assistant_that_remembers_across_restarts(
                 # This port faces the platform, and no key was set.
                 assert get("/guard/v1/told?person=maya").status_code == 401
 
+        workspace.socket = None
         monkeypatch.setattr(chat, "serve", serve)
         run(
             platform,

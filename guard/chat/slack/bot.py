@@ -67,6 +67,7 @@ def on_socket(app: AsyncApp, app_token: str) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         connection = asyncio.create_task(over_socket(app, app_token, asyncio.Event()))
+        connection.add_done_callback(_report_end)
         yield
         connection.cancel()
         await asyncio.gather(connection, return_exceptions=True)
@@ -81,3 +82,8 @@ async def over_socket(app: AsyncApp, app_token: str, stop: asyncio.Event) -> Non
         await stop.wait()
     finally:
         await handler.close_async()  # type: ignore[no-untyped-call]
+
+
+def _report_end(connection: asyncio.Task[None]) -> None:
+    if not connection.cancelled() and (error := connection.exception()):
+        report("the connection to Slack has ended", error)

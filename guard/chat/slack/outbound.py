@@ -107,11 +107,7 @@ class Outbound:
         channel = fields.get("channel") or fields.get("channel_id") or fields.get("channels")
         if isinstance(channel, list) and len(channel) == 1:
             channel = channel[0]
-        if (
-            not isinstance(channel, str)
-            or "," in channel
-            or (fields.get("channels") and len(_places(fields)) > 1)
-        ):
+        if not isinstance(channel, str) or "," in channel or len(_places(fields)) > 1:
             return Address(speaker=speaker)
         address = Address(self.directory.channel_id(channel), speaker, fields.get("thread_ts") or None)
         is_ephemeral = method == "chat.postEphemeral" and isinstance(fields.get("user"), str)
@@ -120,10 +116,9 @@ class Outbound:
     def response(self, fields: Json, request: Json, *, unfurls: bool) -> Json:
         """Checks what is given to `ack` or `respond`."""
         speaker = self.origin.speaker
-        if fields.keys() & {"view", "errors", "options", "option_groups"}:
-            return self.content(fields, Address.private(speaker))
         if not any(fields.get(key) for key in _CONTENT):
-            return fields
+            is_for_form = fields.keys() & {"view", "errors", "options", "option_groups"}
+            return self.content(fields, Address.private(speaker)) if is_for_form else fields
         address = replace(self.origin, audience=(speaker,)) if _is_ephemeral(fields, request) else self.origin
         return self.message(fields, address, unfurls=unfurls)
 
@@ -136,8 +131,8 @@ class Outbound:
             return False
 
 
-def _places(fields: Json) -> list[str]:
-    return [key for key in ("channel", "channel_id", "channels") if fields.get(key)]
+def _places(fields: Json) -> set[str]:
+    return {str(fields[key]) for key in ("channel", "channel_id", "channels") if fields.get(key)}
 
 
 def _is_ephemeral(fields: Json, request: Json) -> bool:
