@@ -59,7 +59,7 @@ def _correct(
     )
 
 
-async def _scenarios(request: Request) -> Response:
+async def scenarios_download(request: Request) -> Response:
     require_admin_key(request)
     context = context_of(request)
     return scenario_file(
@@ -77,7 +77,7 @@ def scenario_file(scenarios: Iterable[object]) -> Response:
 ROUTES = [
     Route(_PATH, endpoint(Rights.corrections, Fields, "corrections", require_admin_key), methods=["GET"]),
     Route(_PATH, endpoint(_correct, _Correct, None, require_admin_key), methods=["POST"]),
-    Route(f"{_PATH}/scenarios", _scenarios, methods=["GET"]),
+    Route(f"{_PATH}/scenarios", scenarios_download, methods=["GET"]),
     Route(
         f"{_PATH}/{{correction}}",
         endpoint(Rights.undo_correction, _Undo, None, require_admin_key),

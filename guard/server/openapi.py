@@ -15,7 +15,7 @@ from starlette.routing import BaseRoute, Route
 
 from guard.core.events import Event
 from guard.core.results import Action
-from guard.server import admin, routes
+from guard.server import admin, admin_corrections, routes
 from guard.server.context import context_of
 from guard.server.errors import json_response
 from guard.server.proxy import Proxy
@@ -85,6 +85,9 @@ _OPERATIONS: dict[object, _Operation] = {
     routes.healthz: _Operation("Whether the process is up.", None, str, "status"),
     routes.readyz: _Operation("Whether the ledger's store answers.", None, str, "status"),
     routes.metrics: _Operation("Prometheus metrics.", None, None, text_types=("text/plain",)),
+    admin_corrections.scenarios_download: _Operation(
+        "The corrections, as benchmark scenarios.", None, None, text_types=("application/x-ndjson",)
+    ),
     admin.audit_trail: _Operation(
         "The audit trail, newest first.",
         admin.AuditQuery,

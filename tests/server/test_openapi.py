@@ -92,6 +92,8 @@ def test_real_requests_and_answers_fit_their_schemas(http, document):
     assert call("get", "told", person="maya")["disclosures"][0]["grants"]
     call("post", "revoke", **scope)
     call("post", "admin/reveal", disclosure=request["disclosure"])
+    call("post", "admin/corrections", channel="dm", message="1", verdict="personal")
+    assert call("get", "admin/corrections")["corrections"]
     call("get", "admin/audit", limit=5)
     call("get", "admin/export", person="maya")
     call("post", "admin/expire")
