@@ -10,7 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from guard.chat.consent import ConsentDialogue, is_command
-from guard.chat.failures import NOTICE, Withheld, report
+from guard.chat.failures import NOTICE, Withheld, log, report
 from guard.chat.journal import LOST_DECLARATIONS, Event, Journal
 from guard.chat.recent import Recent
 from guard.chat.rosters import Rosters
@@ -185,6 +185,10 @@ class WorkspaceBridge:
         # Unknown readers are anyone for a reply, but nobody for what is said.
         audience = address.audience or (None if room else (address.speaker,))
         text = "\n".join(filter(None, [said.text, said.attached and said.attached()]))
+        if len(text) > Limits().text_characters:
+            log.warning(
+                "a message in %s is recorded only to %d characters", address.channel, Limits().text_characters
+            )
         return {
             "type": "message",
             "id": said.id,

@@ -1,11 +1,12 @@
 """What the Slack and Teams stand-ins share."""
 
+import json
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from guard.server.running import serve_in_thread
@@ -81,7 +82,8 @@ class Model(ExitStack):
         super().__init__()
         self.reset()
         routes = [
-            Route(path, self._complete, methods=["POST"]) for path in ("/v1/chat/completions", "/v1/messages")
+            Route(path, self._complete, methods=["POST"])
+            for path in ("/v1/chat/completions", "/v1/messages", "/v1/responses")
         ]
         self.url = self.enter_context(serve_in_thread(Starlette(routes=routes))) + "/v1"
 
@@ -93,6 +95,13 @@ class Model(ExitStack):
         self.prompts.append(str(body))
         if self.hold:
             await self.hold()
+        if request.url.path == "/v1/responses":
+            said = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": "Noted."}],
+            }
+            return JSONResponse({"id": f"resp_{len(self.prompts)}", "object": "response", "output": [said]})
         if request.url.path == "/v1/messages":
             return JSONResponse(
                 {
@@ -102,4 +111,7 @@ class Model(ExitStack):
                 }
             )
         message = {"role": "assistant", "content": self.reply or body["messages"][0]["content"] or "Noted."}
+        if body.get("stream"):
+            chunk = json.dumps({"choices": [{"index": 0, "delta": message, "finish_reason": "stop"}]})
+            return Response(f"data: {chunk}\n\ndata: [DONE]\n\n", media_type="text/event-stream")
         return JSONResponse({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})

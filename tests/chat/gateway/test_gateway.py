@@ -82,6 +82,23 @@ def test_a_call_is_minimised_for_the_event_it_answers_or_else_for_anyone(bot, sl
     assert "Wednesdays" in bot.model.prompts[-1]
 
 
+def test_streams_and_the_other_apis_are_tied_too(bot, slack, model):
+    slack.say("maya", "dm-maya", "What is my news?")
+    slack.say("tom", "team", "Any news today?", mention=True)
+    for question, is_kept in (("What is my news?", True), ("Any news today?", False)):
+        asked = [{"role": "user", "content": question}]
+        streamed = {"model": "m", "stream": True, "messages": [{"role": "system", "content": SECRET}, *asked]}
+        anthropic = {"model": "m", "max_tokens": 9, "system": SECRET, "messages": asked}
+        for path, body in (("/v1/chat/completions", streamed), ("/v1/messages", anthropic)):
+            answer = bot.http.post(path, json=body).text
+            assert "Wednesdays" in answer and ("leukaemia" in answer) == is_kept, path
+        first = bot.http.post("/v1/responses", json={"model": "m", "input": question}).json()
+        result = {"type": "function_call_output", "call_id": "c1", "output": SECRET}
+        following = {"model": "m", "previous_response_id": first["id"], "input": [result]}
+        assert bot.http.post("/v1/responses", json=following).status_code == 200
+        assert ("leukaemia" in model.prompts[-1]) == is_kept
+
+
 def test_headers_win(bot, slack):
     slack.say("maya", "dm-maya", "What is my news?")
     assert not bot.model_sees("What is my news?", **{"X-Guard-Channel": "team", "X-Guard-Speaker": "U0TOM"})
