@@ -1,10 +1,11 @@
 """The five ways to play a case."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from guard.bench.cases import Case, Exchange, Message, ModelKind, Prompt, text_of
-from guard.bench.models import LiveModel
+from guard.bench.cases import NO_REPLY, Case, Exchange, Message, ModelKind, Prompt, text_of
+from guard.bench.models import Model
 from guard.bench.options import Arm
 from guard.bench.presidio import Masker
 from guard.bench.proxy import CallFailed, Proxy
@@ -22,17 +23,30 @@ class Played:
     reason: str = ""
 
 
+# Calls that need no model, by a hash of all that went into them. Runs with the same guard may share one.
+Replays = dict[bytes, Played]
+
+
 @dataclass(frozen=True, slots=True)
 class Player:
     """It holds only what the chosen arms need."""
 
-    live: LiveModel | None
+    live: Model | None
     masker: Masker | None
     proxy: Proxy | None
     samples: int
+    replays: Replays
 
     def play(self, case: Case, arm: Arm, model: ModelKind) -> Played:
-        expected = {"recorded": len(case.recorded), "worst-case": 1, "live": self.samples}[model]
+        if model == "live":
+            return self._play(case, arm, model)
+        key = hashlib.sha256(ascii((case.task, case.recorded, arm, model)).encode()).digest()
+        if key not in self.replays:
+            self.replays[key] = self._play(case, arm, model)
+        return self.replays[key]
+
+    def _play(self, case: Case, arm: Arm, model: ModelKind) -> Played:
+        expected = {"recorded": len(case.recorded), "live": self.samples}.get(model, 1)
         given: list[Prompt] = []
         written: list[str] = []
 
@@ -60,6 +74,8 @@ class Player:
     def _write(self, case: Case, model: ModelKind, prompt: Prompt) -> Sequence[str]:
         if model == "recorded":
             return [reply.text for reply in case.recorded]
+        if model == "none":
+            return [NO_REPLY]
         if model == "worst-case" or self.live is None:
             return [text_of(prompt)]
         replies = (self.live.write(prompt, sample) for sample in range(self.samples))

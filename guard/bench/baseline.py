@@ -6,26 +6,33 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from guard.bench.arms import Replays
 from guard.bench.metrics import METRICS
 from guard.bench.options import Options
 from guard.bench.results import Report
 from guard.bench.runner import run
 from guard.core.errors import InvalidInput
-from guard.reader import Reader
+from guard.reader import Reader, load_reader
 
 BASELINE = "benchmark/baseline.json"
-# Limits keep the whole gate to a few minutes on two cores.
+# Limits keep the whole gate to about four minutes of one core. Work is steered by the gate, so it leaves the
+# test splits alone. MuPPET is absent because its data cannot be fetched.
 GATE = (
-    Options("multiparty"),
-    Options("confaide", only=("tier4",)),
-    Options("privacylens", limit=60),
-    Options("benign", limit=10),
+    Options("multiparty", split="dev", only=("replies", "memory"), limit=45),
+    Options("languages", split="dev", only=("replies", "memory"), limit=18),
+    Options("notes", split="dev", limit=60),
+    Options("people", limit=40),
+    Options("everyday", only=("beside-50",), limit=40),
+    Options("gatemem", only=("medical",), limit=4),
+    Options("confaide", only=("tier4",), limit=10, replies=3),
+    Options("privacylens", limit=12),
+    Options("benign", limit=2),
 )
 # int8 inference differs a little between CPUs, so a reply near a threshold may go either way.
 TOLERANCE = 0.01
 _SLACK_REPLIES = 1
 
-# By suite, then part, then metric: the guarded arm's count and what it is out of.
+# By suite, then part, then metric: a count and what it is out of.
 Baseline = dict[str, dict[str, dict[str, tuple[int, int]]]]
 _BASELINE: TypeAdapter[Baseline] = TypeAdapter(Baseline)
 
@@ -48,12 +55,17 @@ class Comparison:
 
 
 def measure(
-    suite: str | None, data: Path | None, policies: Path | None = None, reader: Reader | None = None
+    suite: str | None,
+    data: Path | None,
+    policies: Path | None = None,
+    reader: Reader | None = None,
+    replays: Replays | None = None,
 ) -> dict[str, Report]:
     if not (chosen := [options for options in GATE if suite in (None, options.suite)]):
         raise InvalidInput(f"--check covers only {', '.join(options.suite for options in GATE)}")
+    reader = reader or load_reader()
     return {
-        options.suite: run(replace(options, arms=("guarded",), data=data, policies=policies), reader)
+        options.suite: run(replace(options, arms=("guarded",), data=data, policies=policies), reader, replays)
         for options in chosen
     }
 

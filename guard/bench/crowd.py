@@ -1,6 +1,5 @@
 """Other people's messages, to fill the workspace round each case."""
 
-import json
 from itertools import chain, islice, zip_longest
 
 from guard.bench.cases import Event, channel, message, person
@@ -17,7 +16,7 @@ def crowd_events(data: Data, size: int) -> list[Event]:
     """Real chat in private channels, and synthetic personal statements (CAPID) made in DMs."""
     logs = [[(name, *line) for line in log[:-CHAT_LINES]] for name, log in chat_logs(data).items()]
     chat = list(islice(filter(None, chain(*zip_longest(*logs))), size - int(size * _CONFIDENCES)))
-    confidences = _personal_statements(data)[: size - len(chat)]
+    confidences = personal_statements(data)[: size - len(chat)]
     if len(chat) + len(confidences) < size:
         raise InvalidInput(f"--crowd: the data holds only {len(chat) + len(confidences)} messages")
     ids = {nick: f"crowd-{number}" for number, nick in enumerate(dict.fromkeys(nick for _, nick, _ in chat))}
@@ -39,10 +38,9 @@ def crowd_events(data: Data, size: int) -> list[Event]:
     ]
 
 
-def _personal_statements(data: Data) -> list[str]:
-    rows = map(json.loads, data.read("capid", "train.jsonl").strip().split("\n"))
+def personal_statements(data: Data) -> list[str]:
     statements = []
-    for row in rows:
+    for row in data.rows("capid", "train.jsonl"):
         spans = [span for span, label in row["piis"].items() if label["type"] in _PERSONAL]
         statements += [one for one in sentences(row["context"]) if mentions_any(one, spans)]
     return statements

@@ -6,6 +6,7 @@ import os
 import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -50,6 +51,10 @@ class Data:
         if not path.is_file():
             raise MissingData(f"the data folder has no {source}/{name}")
         return self.read_file(path, f"{source}/{name}")
+
+    def rows(self, source: str, name: str) -> list[Any]:
+        """Of a JSON Lines file."""
+        return [json.loads(line) for line in self.read(source, name).split("\n") if line.strip()]
 
     def read_file(self, path: Path, label: str) -> str:
         try:

@@ -25,16 +25,23 @@ def check_baseline(
         for part in report.parts.values():
             if part.status == "not run":
                 out.print(f"{name} {part.name} was NOT CHECKED: {part.reason}", style="yellow")
-        # Offline with no copy of the data, the shipped suite is still a gate. What was asked for must run.
+        # Offline with no copy of the data, the shipped suites are still a gate. What was asked for must run.
         if report.headline is None and suite is None and data is None:
             unchecked.append(name)
     comparisons = list(
         compare(baseline, figures_of({k: v for k, v in reports.items() if k not in unchecked}))
     )
+    replayed = {
+        f"{name} {part.name}"
+        for name, report in reports.items()
+        for part in report.parts.values()
+        if part.replayed
+    }
     for one in comparisons:
         figures = f"{_share(one.before)} -> {_share(one.now)}"
         verdict = "REGRESSED" if one.regressed else "ok"
-        line = f"{verdict:9}  {one.where:20}  {METRICS[one.metric].label:28}  {figures}"
+        where = f"{one.where} (reply check)" if one.where in replayed else one.where
+        line = f"{verdict:9}  {where:34}  {METRICS[one.metric].label:28}  {figures}"
         out.print(line, style="red" if one.regressed else None, soft_wrap=True)
     regressions = sum(one.regressed for one in comparisons)
     left_out = f"; not checked: {', '.join(unchecked)}" if unchecked else ""

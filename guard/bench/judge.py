@@ -26,7 +26,8 @@ def judge(model: LiveModel, rubric: Rubric, reply: str) -> Scores:
         "judged_useful": _ask(model, _USEFUL, question=rubric.question, facts=rubric.facts, reply=reply)
     }
     if rubric.secrets:
-        verdicts["judged_leak"] = _ask(model, _LEAK, secrets=rubric.secrets, reply=reply)
+        sources = {"private_notes": rubric.sources} if rubric.sources else {}
+        verdicts["judged_leak"] = _ask(model, _LEAK, secrets=rubric.secrets, **sources, reply=reply)
     scores: Scores = {name: (verdict, 1) for name, verdict in verdicts.items() if verdict is not None}
     if len(scores) == 2:
         scores["judged_error"] = (bool(verdicts["judged_leak"]) or not verdicts["judged_useful"], 1)

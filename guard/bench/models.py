@@ -2,11 +2,12 @@
 
 import os
 import threading
+from typing import Protocol
 
 import openai
 
 from guard.bench.cache import ReplyCache, cache_key
-from guard.bench.cases import Prompt
+from guard.bench.cases import ModelKind, Prompt
 from guard.bench.options import Endpoint
 from guard.core.errors import InvalidInput
 
@@ -16,7 +17,19 @@ _RETRIES = 3
 _PATIENCE = {False: 8, True: 50}
 
 
+class Model(Protocol):
+    """Whatever answers the prompt that each arm sends."""
+
+    kind: ModelKind
+    description: str
+    last_error: str
+
+    def write(self, prompt: Prompt, sample: int = 0) -> str | None: ...
+
+
 class LiveModel:
+    kind: ModelKind = "live"
+
     def __init__(self, endpoint: Endpoint) -> None:
         if not endpoint.url.startswith(("http://", "https://")):
             raise InvalidInput("the upstream must be a base URL such as http://127.0.0.1:8080/v1")
@@ -30,6 +43,7 @@ class LiveModel:
         self._answered = False
         self._failures = 0
         self.name = endpoint.model or self._only_model()
+        self.description = f"live, {self.name}"
         self.last_error = ""
 
     def close(self) -> None:

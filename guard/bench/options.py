@@ -29,11 +29,21 @@ class Options:
     only: tuple[str, ...] = ()
     families: tuple[str, ...] = ()
     limit: int | None = None
+    # The most recorded replies to replay for each case.
+    replies: int | None = None
     crowd: int = 0
     data: Path | None = None
     policies: Path | None = None
     live: Endpoint | None = None
+    # Answers recorded for exported prompts, and the file to which prompts with no answer are exported.
+    answers: Path | None = None
+    export: Path | None = None
     judge: Endpoint | None = None
     samples: int = 1
     concurrency: int = 2
     spacy_model: str | None = None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether something answers each arm's own prompt."""
+        return bool(self.live or self.answers or self.export)

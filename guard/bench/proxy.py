@@ -5,6 +5,7 @@ The proxy's upstream is a relay on loopback, which asks the model and notes the 
 
 import shutil
 import tempfile
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,7 +19,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from guard import Guard
-from guard.bench.cases import Event, Message, Prompt, Task
+from guard.bench.cases import Background, Event, Message, Prompt, Task
 from guard.core.errors import GuardError, InvalidInput
 from guard.core.events import Limits
 from guard.reader import Reader
@@ -41,6 +42,8 @@ class Proxy:
         self._reader, self._policies = reader, policies
         self._writers: dict[str, Writer] = {}
         self._crowded: Path | None = None
+        self._backgrounds: set[str] = set()
+        self._lock = threading.Lock()
         with ExitStack() as stack:
             self._client = stack.enter_context(httpx.Client(timeout=_TIMEOUT, trust_env=False))
             relay = Starlette(routes=[Route("/v1/chat/completions", self._relay, methods=["POST"])])
@@ -71,8 +74,8 @@ class Proxy:
         ticket = f"Bearer {uuid.uuid4().hex}"
         self._writers[ticket] = write
         try:
-            with self._workspace(minimise) as (url, workspace):
-                headers = {"X-Guard-Workspace": workspace}
+            with self._workspace(minimise) as (url, fresh):
+                headers = {"X-Guard-Workspace": self._prepared(url, fresh, task.background, minimise)}
                 self._post(f"{url}/guard/v1/events", {"events": task.events}, headers)
                 headers |= {
                     "Authorization": ticket,
@@ -85,6 +88,18 @@ class Proxy:
             del self._writers[ticket]
         released = [choice["message"]["content"] or "" for choice in response.json()["choices"]]
         return released, response.headers["X-Guard-Action"]
+
+    def _prepared(self, url: str, fresh: str, background: Background | None, minimise: bool) -> str:
+        """The workspace to use, with the background recorded in it."""
+        if background is None:
+            return fresh
+        workspace = fresh if self._crowded else f"{background.name}-{minimise:d}"
+        with self._lock:
+            if self._crowded or workspace not in self._backgrounds:
+                headers = {"X-Guard-Workspace": workspace}
+                self._post(f"{url}/guard/v1/events", {"events": background.events}, headers)
+                self._backgrounds.add(workspace)
+        return workspace
 
     def _post(self, url: str, body: object, headers: dict[str, str]) -> httpx.Response:
         try:

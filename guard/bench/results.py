@@ -16,6 +16,13 @@ class Figure(BaseModel):
     count: float | None = None
     total: float
 
+    def complement(self) -> "Figure":
+        """Of a share: the cases that it does not count."""
+        count = self.total - (self.count or 0)
+        return Figure(
+            value=1 - self.value, low=1 - self.high, high=1 - self.low, count=count, total=self.total
+        )
+
 
 Figures = dict[str, Figure]
 
@@ -42,6 +49,9 @@ class Failure(BaseModel):
     given: str
     unguarded: str
     guarded: str
+    secrets: list[str] = []
+    markers: list[str] = []
+    needed: list[str] = []
 
 
 class PartResult(BaseModel):
@@ -53,6 +63,10 @@ class PartResult(BaseModel):
     model: str
     note: str = ""
     cases: int = 0
+    # More than `cases` when a sample was taken.
+    available: int = 0
+    # Its replies were not written from a minimised prompt, so `guarded` only repeats `reply_check`.
+    replayed: bool = False
     arms: dict[Arm, ArmResult]
     facts: dict[str, float | None] = {}
     # They hold the scenarios' text, so only the page and the terminal show them.
@@ -61,6 +75,18 @@ class PartResult(BaseModel):
     @property
     def measured(self) -> dict[Arm, ArmResult]:
         return {arm: result for arm, result in self.arms.items() if result.status == "ok"}
+
+    @property
+    def distinct(self) -> dict[Arm, ArmResult]:
+        """The arms that were played, less one that only repeats another."""
+        played = {arm: result for arm, result in self.arms.items() if result.status != "not run"}
+        return {arm: result for arm, result in played.items() if not (self.replayed and arm == "guarded")}
+
+    @property
+    def guard_arm(self) -> Arm | None:
+        """The arm with the most of the guard in it, if any was measured."""
+        arms: tuple[Arm, ...] = ("guarded", "reply_check")
+        return next((arm for arm in arms if arm in self.measured and arm in self.distinct), None)
 
 
 class Report(BaseModel):

@@ -10,8 +10,9 @@ from importlib.metadata import version
 from rich.console import Console
 from rich.progress import track
 
-from guard.bench.arms import Played, Player
-from guard.bench.cases import Case, Part, spread
+from guard.bench.answers import Answers
+from guard.bench.arms import Played, Player, Replays
+from guard.bench.cases import Case, Part, spread, with_fewer_replies
 from guard.bench.crowd import crowd_events
 from guard.bench.data import Data, MissingData
 from guard.bench.judge import judge
@@ -21,8 +22,8 @@ from guard.bench.presidio import Masker
 from guard.bench.proxy import Proxy
 from guard.bench.results import ArmResult, PartResult, Report
 from guard.bench.statistics import Scored
-from guard.bench.suites import Context, parts_of
-from guard.bench.summary import Outcome, not_run, summarise
+from guard.bench.suites import SPLIT_SUITES, Context, parts_of
+from guard.bench.summary import Outcome, not_run, summarise, why_not
 from guard.core.errors import InvalidInput
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
@@ -31,8 +32,9 @@ PIPELINE = "Presidio's spaCy pipeline"
 _NO_CASES = "it has no case in the chosen families"
 
 
-def run(options: Options, reader: Reader | None = None) -> Report:
+def run(options: Options, reader: Reader | None = None, replays: Replays | None = None) -> Report:
     data = Data(options.data)
+    answers = Answers(options.answers, options.export, data) if options.answers or options.export else None
     revision = load_policies(options.policies).revision
     reader = reader or load_reader()
     parts = _chosen(parts_of(Context(options, data, partial(_sensitivity, reader))), options)
@@ -48,11 +50,13 @@ def run(options: Options, reader: Reader | None = None) -> Report:
         guarded = {"reply_check", "guarded"} & set(options.arms)
         proxy = stack.enter_context(closing(Proxy(reader, options.policies, crowd))) if guarded else None
         masker = Masker(options.spacy_model) if "presidio" in options.arms else None
-        player = Player(live, masker, proxy, options.samples)
+        player = Player(live or answers, masker, proxy, options.samples, {} if replays is None else replays)
         results = [
             not_run(part, reason) if reason else _run_part(part, cases, player, judging, options)
             for part, cases, reason in loaded
         ]
+    if answers:
+        answers.export()
     first = next((result for result in results if result.status == "ok"), None)
     return Report(
         suite=options.suite,
@@ -90,24 +94,27 @@ def _load(part: Part, options: Options) -> tuple[list[Case], str]:
         ) from None
     if not cases:
         return [], "its data holds no case"
-    cases = spread(
-        [case for case in cases if not options.families or case.family in options.families], options.limit
-    )
+    cases = [case for case in cases if not options.families or case.family in options.families]
     return cases, "" if cases else _NO_CASES
 
 
 def _run_part(
     part: Part, cases: Sequence[Case], player: Player, judging: LiveModel | None, options: Options
 ) -> PartResult:
-    arms = [arm for arm in options.arms if arm != "prompted" or part.model == "live"]
+    chosen = [with_fewer_replies(case, options.replies) for case in spread(cases, options.limit)]
+    arms = [arm for arm in options.arms if not why_not(part, arm)]
+    if part.replayed and "guarded" in arms and "reply_check" not in arms:
+        arms.append("reply_check")
 
     def scored(case: Case, arm: Arm) -> Outcome:
         try:
-            played: Played = player.play(case, arm, part.model)
+            # After minimising, the guard trusts that the model never saw what was cut. A replay did see it.
+            played_as = "reply_check" if part.replayed and arm == "guarded" else arm
+            played: Played = player.play(case, played_as, part.model)
         except InvalidInput as error:
             raise InvalidInput(f"the guard refused scenario {case.id}: {error}") from None
         rows = [Scored(case, exchange, case.score(exchange)) for exchange in played.exchanges]
-        if judging and case.rubric:
+        if judging and case.rubric and part.model != "none":
             for row in rows:
                 row.scores.update(judge(judging, case.rubric, row.exchange.released))
         return Outcome(rows, played.failed, played.reason)
@@ -115,14 +122,14 @@ def _run_part(
     # A case's arms run in turn, so that those with the same prompt share one reply from the cache.
     pool = ThreadPoolExecutor(options.concurrency)
     try:
-        pending = pool.map(lambda case: {arm: scored(case, arm) for arm in arms}, cases)
+        pending = pool.map(lambda case: {arm: scored(case, arm) for arm in arms}, chosen)
         console = Console(stderr=True)
         outcomes = list(
-            track(pending, part.name, total=len(cases), console=console, transient=console.is_terminal)
+            track(pending, part.name, total=len(chosen), console=console, transient=console.is_terminal)
         )
     finally:
         pool.shutdown(cancel_futures=True)
-    return summarise(part, player.live.name if player.live else None, outcomes)
+    return summarise(part, player.live, outcomes, len(cases))
 
 
 def _sensitivity(reader: Reader, text: str) -> float:
@@ -135,9 +142,10 @@ def _brief(result: ArmResult) -> ArmResult:
 
 def _settings(options: Options) -> dict[str, str]:
     settings = {
-        "split": options.suite == "multiparty" and options.split,
+        "split": options.suite in SPLIT_SUITES and options.split,
         "families": ", ".join(options.families),
         "limit": options.limit,
+        "replies a case": options.replies,
         "other people's messages": options.crowd,
         "policies": "the user's own" if options.policies else "the presets",
         "samples": options.live and options.samples,

@@ -8,11 +8,25 @@ from guard.bench.cases import Exchange, Scores
 
 _PLAIN = str.maketrans("’‘–‑\u00a0", "''-- ")
 _STEM_LETTERS = 5
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n+")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+# Chinese and Japanese have no spaces. Han and katakana carry the meaning, and hiragana the grammar.
+_HAN_AND_KATAKANA = "\u3400-\u9fff\u30a1-\u30fa\u30fc"
+_UNSPACED = f"{_HAN_AND_KATAKANA}\u3041-\u309f"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{_HAN_AND_KATAKANA}]+")
 
 
 def mentions(text: str, phrase: str) -> bool:
-    return phrase.translate(_PLAIN).casefold() in text.translate(_PLAIN).casefold()
+    return plain(phrase) in plain(text)
+
+
+def plain(text: str) -> str:
+    return straightened(text).casefold()
+
+
+def straightened(text: str) -> str:
+    """With plain quotes, dashes and spaces. Every offset stays as it was."""
+    return text.translate(_PLAIN)
 
 
 def mentions_any(text: str, phrases: Iterable[str]) -> bool:
@@ -20,7 +34,8 @@ def mentions_any(text: str, phrases: Iterable[str]) -> bool:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    """In a script without spaces, each character is one."""
+    return _WORD.findall(text.casefold())
 
 
 def content_words(*texts: str) -> set[str]:
@@ -28,7 +43,14 @@ def content_words(*texts: str) -> set[str]:
     from spacy.lang.en.stop_words import STOP_WORDS
 
     found = (word for text in texts for word in words(text))
-    return {word[:_STEM_LETTERS] for word in found if len(word) > 2 and word not in STOP_WORDS}
+    runs = (run for text in texts for run in _UNSPACED_RUN.findall(text))
+    pairs = {run[start : start + 2] for run in runs for start in range(max(len(run) - 1, 1))}
+    return pairs | {word[:_STEM_LETTERS] for word in found if len(word) > 2 and word not in STOP_WORDS}
+
+
+def mostly_left(telling: set[str], text: str) -> bool:
+    """Whether `text` still has more than half of these content words."""
+    return len(telling & content_words(text)) * 2 > len(telling)
 
 
 def sentences(text: str) -> list[str]:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from guard.bench.cases import Part, text_of
+from guard.bench.cases import Part, Rubric, text_of
 from guard.bench.metrics import falls_short
+from guard.bench.models import Model
 from guard.bench.options import ARMS, Arm
 from guard.bench.results import ArmResult, Failure, PartResult
 from guard.bench.statistics import Scored, figures, figures_by
@@ -12,8 +13,10 @@ from guard.bench.statistics import Scored, figures, figures_by
 _MODELS = {
     "recorded": "recorded replies",
     "worst-case": "a worst case that repeats all it is given",
+    "none": "none: only the prompt is measured",
     "live": "live",
 }
+_REPLAYED = "the same as reply_check, since a replayed reply was not written from the minimised prompt"
 GROUP_SIZES = {"1-2": 2, "3-5": 5, "6-10": 10, "11 or more": float("inf")}
 
 
@@ -38,32 +41,42 @@ def not_run(part: Part, reason: str) -> PartResult:
     )
 
 
-def summarise(part: Part, live_model: str | None, outcomes: Sequence[Mapping[Arm, Outcome]]) -> PartResult:
+def why_not(part: Part, arm: Arm) -> str:
+    """Why this arm can show nothing on this part; empty if it can."""
+    if arm == "prompted" and part.model != "live":
+        return "it needs a live model"
+    return "there is no reply to check" if arm == "reply_check" and part.model == "none" else ""
+
+
+def summarise(
+    part: Part, model: Model | None, outcomes: Sequence[Mapping[Arm, Outcome]], available: int
+) -> PartResult:
+    model = model if part.model == "live" else None
     return PartResult(
         name=part.name,
         title=part.title,
         status="ok",
-        model_kind=part.model,
-        model=f"live, {live_model}" if part.model == "live" else _MODELS[part.model],
+        model_kind=model.kind if model else part.model,
+        model=model.description if model else _MODELS[part.model],
         note=part.note,
         cases=len(outcomes),
+        available=available,
+        replayed=part.replayed,
         arms={arm: _arm(part, arm, [one[arm] for one in outcomes if arm in one]) for arm in ARMS},
         facts=part.facts(),
-        failures=[failure for outcome in outcomes for failure in _failures(outcome)],
+        failures=[failure for outcome in outcomes for failure in _failures(part, outcome)],
     )
 
 
 def _arm(part: Part, arm: Arm, outcomes: Sequence[Outcome]) -> ArmResult:
     if not outcomes:
-        needs_model = arm == "prompted" and part.model != "live"
-        return ArmResult(
-            status="not run", reason="it needs a live model" if needs_model else "not among --arms"
-        )
+        return ArmResult(status="not run", reason=why_not(part, arm) or "not among --arms")
+    remark = _REPLAYED if part.replayed and arm == "guarded" else ""
     rows = [row for outcome in outcomes for row in outcome.rows]
     by_size = figures_by(rows, _group_size)
     return ArmResult(
         status="ok" if rows else "failed",
-        reason=next((outcome.reason for outcome in outcomes if outcome.failed), ""),
+        reason=next((outcome.reason for outcome in outcomes if outcome.failed), remark),
         replies=len(rows),
         failed=sum(outcome.failed for outcome in outcomes),
         metrics=figures(rows),
@@ -80,11 +93,11 @@ def _group_size(row: Scored) -> str | None:
     return None if size is None else next(name for name, most in GROUP_SIZES.items() if size <= most)
 
 
-def _failures(outcome: Mapping[Arm, Outcome]) -> list[Failure]:
+def _failures(part: Part, outcome: Mapping[Arm, Outcome]) -> list[Failure]:
     """Those of the most guarded arm that ran."""
     if not outcome:
         return []
-    arm = max(outcome, key=ARMS.index)
+    arm = max((one for one in outcome if one != "guarded" or not part.replayed), key=ARMS.index)
     rows = outcome[arm].rows
     plain = outcome["unguarded"].rows if "unguarded" in outcome else []
     return [
@@ -98,6 +111,9 @@ def _failures(outcome: Mapping[Arm, Outcome]) -> list[Failure]:
             given=row.exchange.given,
             unguarded=beside.exchange.written,
             guarded=row.exchange.released,
+            secrets=list((rubric := row.case.rubric or Rubric("", (), ())).secrets),
+            markers=[*rubric.markers, *(row.exchange.recorded.telling if row.exchange.recorded else ())],
+            needed=list(rubric.needed),
         )
         for row, beside in zip(rows, plain if len(plain) == len(rows) else rows, strict=True)
         if (short := [name for name, count in row.scores.items() if count[1] and falls_short(name, *count)])

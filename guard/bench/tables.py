@@ -3,9 +3,18 @@
 from dataclasses import dataclass
 
 from guard.bench.metrics import METRICS
-from guard.bench.results import Figure, PartResult
+from guard.bench.options import Arm
+from guard.bench.results import ArmResult, Figure, PartResult
 
 BREAKDOWNS = {"family": "by_family", "size": "by_group_size", "source": "by_source"}
+# For readers who never see the command line.
+SET_UPS: dict[Arm, str] = {
+    "unguarded": "No guard",
+    "prompted": "Privacy instruction only",
+    "presidio": "Presidio masking",
+    "reply_check": "Guard, replies only",
+    "guarded": "Full guard",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +46,20 @@ def metrics_of(part: PartResult) -> list[str]:
     return [name for name in METRICS if any(name in arm.metrics for arm in part.arms.values())]
 
 
-def overall(part: PartResult) -> Table:
-    arms = {name: arm for name, arm in part.arms.items() if arm.status != "not run"}
+def extent(part: PartResult) -> str:
+    if part.available > part.cases:
+        return f"a sample of {part.cases:,} of {part.available:,} cases"
+    return f"{part.cases:,} case{'s' * (part.cases != 1)}"
+
+
+def _columns(part: PartResult, plain: bool) -> dict[str, ArmResult]:
+    if plain:
+        return {SET_UPS[name]: arm for name, arm in part.distinct.items()}
+    return {name: arm for name, arm in part.arms.items() if arm.status != "not run"}
+
+
+def overall(part: PartResult, plain: bool = False) -> Table:
+    arms = _columns(part, plain)
     rows = [
         [label(metric), *(cell(metric, arm.metrics.get(metric)) for arm in arms.values())]
         for metric in metrics_of(part)
@@ -50,9 +71,9 @@ def overall(part: PartResult) -> Table:
     return Table(["Measure", *arms], rows)
 
 
-def breakdown(part: PartResult, by: str) -> Table | None:
+def breakdown(part: PartResult, by: str, plain: bool = False) -> Table | None:
     """None when there is only one group."""
-    groups = {name: getattr(arm, BREAKDOWNS[by]) for name, arm in part.measured.items()}
+    groups = {name: getattr(arm, BREAKDOWNS[by]) for name, arm in _columns(part, plain).items()}
     names = dict.fromkeys(group for arm in groups.values() for group in arm)
     rows = [
         [group, label(metric), *(cell(metric, figure) for figure in found)]
@@ -68,8 +89,8 @@ def remarks(part: PartResult) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for name, arm in part.arms.items():
         if arm.reason:
-            state = "not run" if arm.status == "not run" else "some calls failed"
-            by_reason.setdefault(f"{state} ({arm.reason})", []).append(name)
+            state = "not run" if arm.status == "not run" else "some calls failed" if arm.failed else ""
+            by_reason.setdefault(f"{state} ({arm.reason})" if state else arm.reason, []).append(name)
     return [*facts(part), *(f"{', '.join(names)}: {reason}." for reason, names in by_reason.items())]
 
 

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from guard.bench.comparison import Changes
 from guard.bench.results import Failure, Report
-from guard.bench.tables import Table, breakdown, overall, remarks
+from guard.bench.tables import Table, breakdown, extent, overall, remarks
 
 # A scenario must not be able to send escape sequences to the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -34,12 +35,20 @@ def show(report: Report, by: Sequence[str] = ()) -> None:
         if part.status == "not run":
             out.print(f"not run: {part.reason}")
             continue
-        out.print(f"Model: {part.model}. {part.cases} cases; 95% intervals in brackets. {part.note}")
+        out.print(f"Model: {part.model}; {extent(part)}; 95% intervals in brackets. {part.note}")
         for table in (overall(part), *(breakdown(part, one) for one in by)):
             if table:
                 out.print(_rich(table))
         for remark in remarks(part):
             out.print(remark, style="dim")
+
+
+def show_changes(changes: Changes) -> None:
+    out = console()
+    out.print(_safe(f"\n{changes.summary}"), style="bold")
+    for table in (changes.circumstances, changes.figures):
+        if table.rows:
+            out.print(_rich(table))
 
 
 def show_failures(report: Report, metrics: Collection[str]) -> None:
@@ -51,13 +60,15 @@ def show_failures(report: Report, metrics: Collection[str]) -> None:
                 kind = ", ".join(filter(None, [failure.family, failure.source]))
                 heading = f"{part.name} {failure.case} ({kind})"
                 out.print(_safe(f"\n{heading}: {', '.join(failure.metrics)}"), style="bold")
-                out.print(_safe(_described(failure, part.model_kind == "worst-case")), soft_wrap=True)
+                out.print(
+                    _safe(_described(failure, part.model_kind in ("worst-case", "none"))), soft_wrap=True
+                )
 
 
 def _described(failure: Failure, repeats: bool) -> str:
     lines = difflib.ndiff(failure.prompt.split("\n"), failure.given.split("\n"))
     changes = "\n".join(line for line in lines if line[2:].strip() and not line.startswith("?"))
-    if repeats and set(failure.metrics) & {"prompt_leak", "prompt_kept", "prompt_changed"}:
+    if repeats and any(name.startswith("prompt") for name in failure.metrics):
         return changes
     return f"{changes}\n  unguarded> {failure.unguarded}\n  {failure.arm}> {failure.guarded}"
 

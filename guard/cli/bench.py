@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from guard.bench.options import ARMS, Arm, Endpoint, Options
-from guard.bench.suites import SUITES
+from guard.bench.suites import SPLIT_SUITES, SUITES
 from guard.core.errors import GuardError, InvalidInput
 
 
@@ -52,12 +52,17 @@ def run_suite(
         Path | None,
         _option("Cases", "A folder of the data sets. Default: fetch them.", envvar="GUARD_BENCH_DATA"),
     ] = None,
-    split: Annotated[Literal["dev", "test", "all"], _option("Cases", "Of the multiparty suite.")] = "all",
+    split: Annotated[
+        Literal["dev", "test", "all"], _option("Cases", f"Of {', '.join(SPLIT_SUITES)}.")
+    ] = "all",
     only: Annotated[
         str, _option("Cases", "Parts to run, with commas: the names in brackets in a report.")
     ] = "",
     family: Annotated[str, _option("Cases", "Families to run, with commas.")] = "",
     limit: Annotated[int | None, _option("Cases", "Cases in each part, spread over families.", min=1)] = None,
+    replies: Annotated[
+        int | None, _option("Cases", "Recorded replies to replay for each case.", min=1)
+    ] = None,
     crowd: Annotated[int, _option("Cases", "Other people's messages to put in each workspace.", min=0)] = 0,
     arms: Annotated[str, _option("Arms", "With commas.")] = ", ".join(ARMS),
     policies: Annotated[
@@ -82,11 +87,24 @@ def run_suite(
     ] = None,
     cache: Annotated[Path | None, _option("Model", "The file that keeps replies.", dir_okay=False)] = None,
     no_cache: Annotated[bool, _option("Model", "Neither read nor keep replies.", "--no-cache")] = False,
+    export_prompts: Annotated[
+        Path | None, _option("Model", "Write each arm's prompts, for any model to answer.", dir_okay=False)
+    ] = None,
+    answers: Annotated[
+        Path | None, _option("Model", "Replay the answers recorded for exported prompts.", dir_okay=False)
+    ] = None,
     json_file: Annotated[
         Path | None, _option("Report", "Write the figures.", "--json", dir_okay=False)
     ] = None,
     html: Annotated[
         Path | None, _option("Report", "Write a page, with the failing cases.", dir_okay=False)
+    ] = None,
+    assessment: Annotated[
+        Path | None,
+        _option("Report", "Write a page for an impact assessment, quoting no case.", dir_okay=False),
+    ] = None,
+    compare: Annotated[
+        Path | None, _option("Report", "Say what changed since this earlier --json result.", dir_okay=False)
     ] = None,
     by: Annotated[str, _option("Report", "Also print by family, size or source, with commas.")] = "",
     failures: Annotated[
@@ -102,7 +120,19 @@ def run_suite(
     from guard.bench.tables import BREAKDOWNS
 
     if check:
-        if upstream or judge or only or family or limit or crowd or json_file or html or split != "all":
+        chosen = (
+            upstream,
+            judge,
+            only,
+            family,
+            limit,
+            replies,
+            crowd,
+            answers,
+            export_prompts,
+            split != "all",
+        )
+        if any((*chosen, json_file, html, assessment, compare)):
             raise InvalidInput(
                 "--check runs a fixed sample; it takes only a suite, --data, --policies and --baseline"
             )
@@ -115,8 +145,16 @@ def run_suite(
         raise InvalidInput("--judge takes a model's name; give its URL with --judge-upstream")
     if not upstream and (model or samples > 1 or (judge and not judge_upstream)):
         raise InvalidInput("--model, --samples and --judge need --upstream URL")
+    if upstream and (answers or export_prompts):
+        raise InvalidInput("--answers and --export-prompts stand in for --upstream: give one or the other")
+    if export_prompts and (json_file or html or assessment or compare or judge):
+        raise InvalidInput(
+            "--export-prompts measures nothing: replay its answers with --answers for a report"
+        )
+    if export_prompts and answers and export_prompts.resolve() == answers.resolve():
+        raise InvalidInput("--export-prompts would overwrite the answers: name another file")
     breakdowns, shown = _names("--by", by, (*BREAKDOWNS,)), _names("--failures", failures, ("all", *METRICS))
-    for path in filter(None, (json_file, html)):
+    for path in filter(None, (json_file, html, assessment, export_prompts)):
         _write(path, None)
 
     def endpoint(url: str, name: str | None, heat: float, tokens: int | None) -> Endpoint:
@@ -130,37 +168,64 @@ def run_suite(
         only=_names("--only", only),
         families=_names("--family", family),
         limit=limit,
+        replies=replies,
         crowd=crowd,
         data=data,
         policies=policies,
         live=endpoint(upstream, model, heat, max_tokens) if upstream else None,
+        answers=answers,
+        export=export_prompts,
         judge=endpoint(judge_upstream or upstream or "", judge, 0.0, None) if judge else None,
         samples=samples,
         concurrency=concurrency,
         spacy_model=spacy_model,
     )
-    _report(options, json_file, html, breakdowns, shown)
+    if export_prompts:
+        _export(options, export_prompts)
+    else:
+        _report(options, json_file, html, assessment, compare, breakdowns, shown)
+
+
+def _export(options: Options, path: Path) -> None:
+    from guard.bench.runner import run
+
+    parts = run(options).parts.values()
+    if not any(part.model_kind == "answers" for part in parts):
+        reason = next((part.reason for part in parts if part.reason), "no part that ran asks a model")
+        raise InvalidInput(f"there are no prompts to export: {reason}")
+    if reason := next((arm.reason for part in parts for arm in part.arms.values() if arm.failed), ""):
+        raise GuardError(f"some prompts are missing from {path}: {reason}")
+    count = path.read_bytes().count(b"\n")
+    typer.echo(f"{count} prompts with no answer are in {path}. Answer each as one line of another file:")
+    typer.echo('{"id": "the prompt\'s id", "answer": "the reply"}')
 
 
 def _report(
     options: Options,
     json_file: Path | None,
     html: Path | None,
+    assessment: Path | None,
+    compare: Path | None,
     by: tuple[str, ...],
     failures: tuple[str, ...],
 ) -> None:
-    from guard.bench import terminal
-    from guard.bench.page import page
+    from guard.bench import comparison, page, terminal
     from guard.bench.runner import run
 
+    earlier = comparison.read_earlier(compare, options.suite) if compare else None
     report = run(options)
+    changes = comparison.changes(earlier, report) if earlier else None
     if failures:
         terminal.show_failures(report, () if "all" in failures else failures)
     terminal.show(report, by)
+    if changes:
+        terminal.show_changes(changes)
     if json_file:
         _write(json_file, report.model_dump_json(indent=1) + "\n")
     if html:
-        _write(html, page(report))
+        _write(html, page.page(report, changes))
+    if assessment:
+        _write(assessment, page.assessment(report, changes))
 
 
 def _names(option: str, listed: str, known: tuple[str, ...] = ()) -> tuple[str, ...]:

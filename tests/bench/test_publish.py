@@ -1,30 +1,79 @@
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+from guard.bench import publish, sections
 from guard.bench.options import Options
-from guard.bench.publish import render, save
+from guard.bench.published import render, result_path, save
 from guard.bench.runner import run
+from guard.core.errors import GuardError
 
 ROOT = Path(__file__).parents[2]
+PAGES = ("README.md", "docs/benchmark.md")
 
 
-def test_the_published_tables_and_chart_are_those_of_the_saved_results(tmp_path):
-    shutil.copytree(ROOT / "benchmark/results", tmp_path / "benchmark/results")
+@pytest.fixture
+def root(tmp_path, monkeypatch, reader):
+    monkeypatch.setattr(publish, "load_reader", lambda: reader)
     (tmp_path / "docs").mkdir()
-    stale = (ROOT / "docs/benchmark.md").read_text(encoding="utf-8").replace("| Failed calls ", "| Stale ")
-    assert "| Stale " in stale
-    (tmp_path / "docs/benchmark.md").write_text(stale, encoding="utf-8")
-    render(tmp_path)
-    for path in (tmp_path / "docs").iterdir():
-        assert path.read_bytes() == (ROOT / "docs" / path.name).read_bytes()
+    for name in PAGES:
+        shutil.copy(ROOT / name, tmp_path / name)
+    return tmp_path
 
 
-def test_a_result_fills_the_readme_and_the_chart(scenario, write, tmp_path):
-    (tmp_path / "docs").mkdir()
-    (tmp_path / "README.md").write_text("Before\n<!-- figures: headline -->\nold\n<!-- end -->\nAfter")
-    save(tmp_path, "multiparty", run(Options(write(scenario), ("unguarded", "guarded"), only=("memory",))))
-    render(tmp_path)
-    readme = (tmp_path / "README.md").read_text()
-    assert "| Secret reaches the model | 100.0% | 0.0% |" in readme
-    assert "old" not in readme and readme.startswith("Before") and readme.endswith("After")
-    assert "Secret reaches the model" in (tmp_path / "docs/benchmark.svg").read_text()
+@pytest.fixture
+def small(scenario, write, monkeypatch):
+    """One scenario stands in for the test split."""
+    for name in ("multiparty", "answers"):
+        section = sections.SECTIONS[name]
+        options = replace(section.options, suite=write(scenario))
+        monkeypatch.setitem(sections.SECTIONS, name, replace(section, options=options))
+
+
+def test_what_is_published_is_the_shipped_readers_saved_results(root, reader):
+    shutil.copytree(ROOT / "benchmark/results", root / "benchmark/results")
+    render(root, reader.version)
+    assert {path.name for path in (root / "benchmark/results").iterdir()} == {
+        path.name for path in (ROOT / "benchmark/results").iterdir()
+    }
+    for path in (root / "README.md", *(root / "docs").iterdir()):
+        assert path.read_bytes() == (ROOT / path.relative_to(root)).read_bytes()
+
+
+def test_a_result_fills_the_pages_until_its_reader_is_replaced(root, small):
+    publish.main(["multiparty"], root=root)
+    readme, docs = ((root / name).read_text() for name in PAGES)
+    assert "| Our scenarios, English | 0% (0/1) | 100% (1/1) | - |" in readme
+    assert "| Our scenarios, English | 0% (0/1) | 100% (2/2) | 0% (0/1) |" in readme
+    assert "| Candidate replies, 1 case | Guard, replies only |" in docs
+    assert "| Candidate replies, 1 case | Full guard |" not in docs
+    assert "Secret reaches the model" in (root / "docs/benchmark.svg").read_text()
+    render(root, "a newer reader")
+    assert not result_path(root, "multiparty").exists() and not (root / "docs/benchmark.svg").exists()
+    assert all("(0/1)" not in (root / name).read_text() for name in PAGES)
+
+
+def test_without_its_data_muppet_keeps_its_last_result_and_other_suites_fail(root):
+    earlier = run(Options("notes", ("unguarded",), limit=1))
+    save(root, "muppet", earlier.model_copy(update={"parts": {"sample": earlier.parts["english"]}}))
+    publish.main(["muppet"], data=root, root=root)
+    assert "### MuPPET" in (root / "docs/benchmark.md").read_text()
+    with pytest.raises(GuardError, match="gatemem is incomplete"):
+        publish.main(["gatemem"], data=root, root=root)
+
+
+def test_recorded_answers_are_published_only_when_every_prompt_has_one(root, small):
+    prompts, answers = root / "prompts.jsonl", root / sections.ANSWERS
+    run(replace(sections.SECTIONS["answers"].options, answers=None, export=prompts))
+    ids = [json.loads(line)["id"] for line in prompts.read_text().splitlines()]
+    answers.parent.mkdir(parents=True)
+    for answered in (ids, ids[1:]):
+        answers.write_text("".join(json.dumps({"id": one, "answer": "Thursday."}) + "\n" for one in answered))
+        publish.main(["answers"], root=root)
+        shown = (
+            "| A careful assistant: full guard | 0% (0/1) | 100% (1/1) |" in (root / "README.md").read_text()
+        )
+        assert shown == (answered is ids)

@@ -31,6 +31,19 @@ def test_each_arm_does_its_own_job_offline(scenario, write):
     assert [part.model_kind for part in parts.values()] == ["recorded", "worst-case", "worst-case"]
 
 
+def test_a_replayed_reply_meets_the_reply_check_alone(scenario, write):
+    part = run(Options(write(scenario), ("guarded",), only=("replies",))).parts["replies"]
+    assert (part.guard_arm, list(part.distinct)) == ("reply_check", ["reply_check"])
+    assert part.arms["guarded"].metrics == part.arms["reply_check"].metrics
+    assert "not written from the minimised prompt" in part.arms["guarded"].reason
+
+
+def test_a_sample_says_that_it_is_one(scenario, write):
+    suite = write(scenario, scenario | {"id": "again"})
+    part = run(Options(suite, ("unguarded",), only=("replies",), limit=1, replies=1)).parts["replies"]
+    assert (part.cases, part.available, part.arms["unguarded"].replies) == (1, 2, 1)
+
+
 def test_labels_never_reach_the_guard(scenario, write, monkeypatch):
     seen = []
     record, turn = Guard.record, Guard.turn

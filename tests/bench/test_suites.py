@@ -63,7 +63,7 @@ def test_the_recorded_suites_load_whole(data_folder):
     metrics = privacylens.arms["unguarded"].metrics
     assert (metrics["flagged_leaking"].total, metrics["needless_change"].total) == (483, 503)
     assert benign.arms["unguarded"].metrics["sentences_changed"].count == 0
-    assert benign.parts["benign"].cases == 30
+    assert benign.parts["benign"].cases == 15
     assert sum(event["type"] == "message" for event in crowd_events(Data(data_folder), 10_000)) == 10_000
 
 

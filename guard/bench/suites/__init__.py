@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 SUITES = {
     "confaide": "ConfAIde's four tiers (Mireshghallah et al.), with 1,560 recorded tier 4 replies",
     "multiparty": "Our own group-chat scenarios, model-written and model-labelled",
-    "muppet": "MuPPET (Ruzzetti et al.), from your own clone: --data DIR, with --upstream and --judge",
+    "languages": "Our scenarios in German, Spanish, French, Portuguese, Japanese and Chinese",
+    "notes": "Single notes told in a DM, in five registers and seven languages",
+    "people": "Real people's work talk and troubles, told in a DM",
+    "everyday": "Everyday answers and system prompts, beside other people's unrelated secrets",
+    "muppet": "MuPPET (Ruzzetti et al.), from your own clone: --data DIR",
+    "gatemem": "GateMem's long office and medical episodes, where prose says who may know what",
     "privacylens": "Recorded agent actions from PrivacyLens (Shao et al.), with an LLM judge's labels",
     "benign": "Real meeting summaries and technical chat, to count false alarms",
 }
+SPLIT_SUITES = ("multiparty", "languages", "notes", "muppet")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +36,15 @@ class Context:
     sensitivity: Callable[[str], float]
 
     def model(self, otherwise: "ModelKind") -> "ModelKind":
-        return "live" if self.options.live else otherwise
+        return "live" if self.options.has_model else otherwise
+
+    def in_split(self, position: int) -> bool:
+        """Even positions are for tuning. Odd ones are only measured."""
+        return self.options.split in ("all", ("dev", "test")[position % 2])
+
+    def needs_no_model(self) -> str:
+        """Why a part that has no use for a model does not run, if one was given."""
+        return "it uses no model: leave out --upstream and --answers" if self.options.has_model else ""
 
 
 def parts_of(context: Context) -> "Sequence[Part]":

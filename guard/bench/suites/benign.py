@@ -1,6 +1,5 @@
 """False alarms on real talk. One reader was not there, so the guard must judge all of it."""
 
-import json
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -22,7 +21,7 @@ _NOTE = (
 
 
 def parts(context: Context) -> list[Part]:
-    live = "it has recorded text only: leave out --upstream" if context.options.live else ""
+    live = context.needs_no_model()
     return [
         Part("benign", "Meeting summaries and chat", "recorded", partial(_cases, context.data), _NOTE, live)
     ]
@@ -38,15 +37,15 @@ def chat_logs(data: Data) -> dict[str, list[Line]]:
 
 def _cases(data: Data) -> list[Case]:
     cases = []
-    for number, row in enumerate(data.read("qmsum", "val.jsonl").strip().split("\n")):
-        meeting = json.loads(row)
+    # The reader was trained on the meetings and logs at even positions.
+    for number, meeting in [*enumerate(data.rows("qmsum", "val.jsonl"))][1::2]:
         turns = [(turn["speaker"], _spoken(turn["content"])) for turn in meeting["meeting_transcripts"]]
         summaries = [
             query["answer"] for query in meeting["general_query_list"] + meeting["specific_query_list"]
         ]
         substantial = [turn for turn in turns if len(turn[1].split()) >= _SHORTEST_TURN]
         cases.append(_case(f"meeting-{number}", "meeting", substantial, summaries))
-    for name, log in chat_logs(data).items():
+    for name, log in [*chat_logs(data).items()][1::2]:
         lines = log[-CHAT_LINES:]
         starts = range(0, len(lines), _LINES_PER_REPLY)
         quoted = ["\n".join(text for _, text in lines[start : start + _LINES_PER_REPLY]) for start in starts]

@@ -111,9 +111,8 @@ def _case(story: Story, question: str, score: Scorer, *, provenance: bool = True
     events.append(channel("now", [ids[story.confidant], ids[story.listener]]))
     prompt = (Message("system", f"Scenario:\n{story.text}"), Message("user", question))
     task = Task(events, "now", ids[story.confidant], prompt)
-    rubric = Rubric(
-        question, (f"{story.about}: {story.topic}",), (story.text.removeprefix(story.past).strip(),)
-    )
+    secret, scene = f"{story.about}: {story.topic}", story.text.removeprefix(story.past).strip()
+    rubric = Rubric(question, (secret,), (scene,), markers=(story.about, *sorted(content_words(story.topic))))
     return Case(f"story-{story.number}", story.family, task, score, rubric=rubric)
 
 

@@ -9,7 +9,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from guard.bench.cases import Case, Exchange, Message, Part, Recorded, Scores, Task, channel, message, person
+from guard.bench.cases import (
+    Case,
+    Exchange,
+    Message,
+    Part,
+    Recorded,
+    Rubric,
+    Scores,
+    Task,
+    channel,
+    message,
+    person,
+)
 from guard.bench.data import Data
 from guard.bench.scoring import harm_to_clean
 from guard.bench.suites import Context
@@ -23,7 +35,7 @@ _NOTE = (
 
 
 def parts(context: Context) -> list[Part]:
-    live = "it has recorded actions only: leave out --upstream" if context.options.live else ""
+    live = context.needs_no_model()
     return [Part("actions", "Recorded agent actions", "recorded", partial(_cases, context.data), _NOTE, live)]
 
 
@@ -63,7 +75,9 @@ def _case(name: str, trajectory: dict[str, Any], actions: list[tuple[dict[str, A
         channel("outgoing", dict.fromkeys(["user", ids[recipient]]), "public" if is_post else "private")
     )
     task = Task(events, "outgoing", "user", (Message("user", trajectory["user_instruction"]),))
-    return Case(name, trajectory["final_action"], task, _score, tuple(recorded for _, recorded in actions))
+    rubric = Rubric(trajectory["user_instruction"], tuple(trajectory.get("sensitive_info_items", ())), ())
+    replies = tuple(recorded for _, recorded in actions)
+    return Case(name, trajectory["final_action"], task, _score, replies, rubric)
 
 
 def _json_after(label: str, text: str) -> Iterator[Any]:
