@@ -13,11 +13,12 @@ from guard.chat.payloads import Json, screened, texts_in
 from guard.chat.slack import markup
 from guard.chat.slack.directory import SlackDirectory
 from guard.chat.slack.references import screen_by_name
-from guard.chat.values import Address
+from guard.chat.values import NOBODY, Address
 
 _WRITES = re.compile(
     r"(?:chat|views|dialog|files|canvases|bookmarks|reminders|calls|entity|agents|slackLists|assistant\.threads"
-    r"|conversations\.(?:set|canvases|create|rename)|functions\.complete|workflows\.step)"
+    r"|conversations\.(?:set|canvases|create|rename)|functions\.complete|workflows\.(?:step|updateStep)"
+    r"|todos|usergroups\.(?:create|update)|users\.profile\.set)"
 )
 _READS = re.compile(r"\.(?:list|info|get(?!Upload)|lookup|delete|remove)[^.]*$")
 _MESSAGES = (
@@ -32,7 +33,7 @@ _CONTENT = ("text", "markdown_text", "blocks", "attachments")
 # Sent as JSON text by some callers, and by all form-encoded methods.
 _STRUCTURED = (
     "blocks", "attachments", "view", "files", "unfurls", "chunks", "metadata", "dialog", "prompts", "changes",
-    "document_content", "outputs",
+    "document_content", "outputs", "profile", "loading_messages", "initial_fields", "cells",
 )  # fmt: skip
 
 
@@ -102,15 +103,11 @@ class Outbound:
             return Address.private(fields["user_id"])
         if method in ("views.open", "views.push", "dialog.open"):
             # The trigger that opens a dialog is the asker's. An update may be of anyone's.
-            return Address.private(speaker)
+            return Address() if speaker == NOBODY else Address.private(speaker)
         channel = fields.get("channel") or fields.get("channel_id") or fields.get("channels")
         if isinstance(channel, list) and len(channel) == 1:
             channel = channel[0]
-        if (
-            not isinstance(channel, str)
-            or "," in channel
-            or (fields.get("channels") and len(_places(fields)) > 1)
-        ):
+        if not isinstance(channel, str) or "," in channel or len(_places(fields)) > 1:
             return Address(speaker=speaker)
         address = Address(self.directory.channel_id(channel), speaker, fields.get("thread_ts") or None)
         is_ephemeral = method == "chat.postEphemeral" and isinstance(fields.get("user"), str)
@@ -119,10 +116,9 @@ class Outbound:
     def response(self, fields: Json, request: Json, *, unfurls: bool) -> Json:
         """Checks what is given to `ack` or `respond`."""
         speaker = self.origin.speaker
-        if fields.keys() & {"view", "errors", "options", "option_groups"}:
-            return self.content(fields, Address.private(speaker))
         if not any(fields.get(key) for key in _CONTENT):
-            return fields
+            is_for_form = fields.keys() & {"view", "errors", "options", "option_groups"}
+            return self.content(fields, Address.private(speaker)) if is_for_form else fields
         address = replace(self.origin, audience=(speaker,)) if _is_ephemeral(fields, request) else self.origin
         return self.message(fields, address, unfurls=unfurls)
 
@@ -135,8 +131,8 @@ class Outbound:
             return False
 
 
-def _places(fields: Json) -> list[str]:
-    return [key for key in ("channel", "channel_id", "channels") if fields.get(key)]
+def _places(fields: Json) -> set[str]:
+    return {str(fields[key]) for key in ("channel", "channel_id", "channels") if fields.get(key)}
 
 
 def _is_ephemeral(fields: Json, request: Json) -> bool:
