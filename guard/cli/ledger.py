@@ -104,7 +104,7 @@ def reread(
         names = [name for name in store.workspaces() if name != OWN_WORKSPACE]
     if workspace is not None and workspace not in names:
         raise InvalidInput(f"there is no workspace {workspace!r}: `guard ledger status` lists them")
-    with guard_for(settings) as guard:
+    with guard_for(settings, assisted=False) as guard:
         for name in names if workspace is None else [workspace]:
             typer.echo(f"{name!r}: {guard.reread(workspace=name)} messages read again")
 

@@ -18,7 +18,7 @@ def held(guard):
 @pytest.fixture
 def read(open_guard, model, tmp_path):
     (tmp_path / "policies").mkdir()
-    (tmp_path / "policies/default.yaml").write_text("retention: 7d\n")
+    (tmp_path / "policies/default.yaml").write_text("floor: true\nretention: 7d\n")
     office = Office(open_guard(tmp_path / "data", tmp_path / "policies"))
     model.readings[NOTE] = personal("has asthma", REWORDED)
     office.say("dm-maya", "maya", MISSED)

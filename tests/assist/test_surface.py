@@ -52,7 +52,7 @@ def test_a_model_with_no_url_is_refused(tmp_path):
         guard_for(Settings(data_dir=tmp_path, assist="big"))
 
 
-@pytest.mark.parametrize("path", ["serve", "slack", "teams", "bench run"])
+@pytest.mark.parametrize("path", ["serve", "slack", "teams", "gateway slack", "bench run"])
 def test_the_flag(path):
     command = typer.main.get_command(app)
     for name in path.split():

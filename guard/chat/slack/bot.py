@@ -1,6 +1,8 @@
 """The ready assistant, as a Bolt app."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -59,6 +61,20 @@ def over_http(app: AsyncApp) -> Starlette:
     return Starlette(routes=[Route(PATH, AsyncSlackRequestHandler(app).handle, methods=["POST"])])
 
 
+def on_socket(app: AsyncApp, app_token: str) -> Starlette:
+    """An app with no routes, which is connected to Slack for as long as it is served."""
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        connection = asyncio.create_task(over_socket(app, app_token, asyncio.Event()))
+        connection.add_done_callback(_report_end)
+        yield
+        connection.cancel()
+        await asyncio.gather(connection, return_exceptions=True)
+
+    return Starlette(lifespan=lifespan)
+
+
 async def over_socket(app: AsyncApp, app_token: str, stop: asyncio.Event) -> None:
     handler = AsyncSocketModeHandler(app, app_token)
     try:
@@ -66,3 +82,8 @@ async def over_socket(app: AsyncApp, app_token: str, stop: asyncio.Event) -> Non
         await stop.wait()
     finally:
         await handler.close_async()  # type: ignore[no-untyped-call]
+
+
+def _report_end(connection: asyncio.Task[None]) -> None:
+    if not connection.cancelled() and (error := connection.exception()):
+        report("the connection to Slack has ended", error)
