@@ -29,7 +29,9 @@ class Context:
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         """Starts `work` off the event loop. Await the result."""
-        self._pool = self._pool or ThreadPoolExecutor(self.settings.workers, "guard")
+        # A prompt that waits for an assisting model holds its thread, and recording must not queue behind it.
+        threads = self.settings.max_requests if self.settings.assist else self.settings.workers
+        self._pool = self._pool or ThreadPoolExecutor(threads, "guard")
         return asyncio.get_running_loop().run_in_executor(self._pool, partial(work, *args, **kwargs))
 
     async def close(self) -> None:
