@@ -62,7 +62,7 @@ class Guard:
         ledger = Ledger(Store.open(None if data_dir is None else Path(data_dir), database, key))
         ledger.load()
         engine = Engine(ledger, reader, loaded, limits or Limits(), clock, keep_withheld)
-        engine.assist = assist and Assist(assist, engine, OWN_WORKSPACE, marks.lifted)
+        engine.assist = Assist(assist, engine, OWN_WORKSPACE, marks.lifted) if assist else None
         guard = cls(engine, has_files=policies is not None)
         guard.publications.follow()
         return guard
