@@ -79,10 +79,8 @@ class WorkspaceBridge:
     def edited(self, said: Said, event_id: str | None = None) -> None:
         def work() -> None:
             message = self._message(said)
-            edit = {key: message[key] for key in ("id", "channel", "text")}
-            # Nobody knows who read a message that is older than the guard.
-            unseen = message | {"audience": [said.address.speaker]}
-            self._journal.add(edit | {"type": "edit", "event_id": event_id}, otherwise=unseen)
+            edit = {key: message[key] for key in ("id", "channel", "speaker", "text")}
+            self._journal.add(edit | {"type": "edit", "event_id": event_id})
 
         self._note(work)
 

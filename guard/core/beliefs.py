@@ -12,16 +12,20 @@ LIKELY = 0.5
 # From here a clause with no origin needs support. No secret corroborates it, so it must be plain to see.
 CLAIM = 0.85
 
-# How many times likelier a doubtful clause is to be personal when its subject has a secret of the same
-# kind; when it holds something with the form of a personal identifier; and when silence is asked for.
-SAME_MATTER_ODDS = 6
-IDENTIFIER_ODDS = CONFIDENCE_ODDS = 20
+# Below this not even the strongest corroboration could make a clause doubtful, so it gets no category.
+TRACE = 0.016
+
+# How many times likelier a clause is to be personal when it stands beside a secret of any kind; and when
+# something corroborates it: a secret of the same kind, the form of an identifier, a request for silence.
+NEIGHBOUR_ODDS = 4
+CORROBORATED_ODDS = 20
 
 
 def with_odds(belief: float, times: float) -> float:
     return round(belief * times / (belief * times + 1 - belief), 3)
 
 
-def beside_its_like(belief: float) -> float:
-    """For a doubt whose subject has a secret of the same kind. It never becomes a secret in its own right."""
-    return max(belief, min(with_odds(belief, SAME_MATTER_ODDS), LIKELY - 0.01))
+def beside_a_secret(belief: float, *, same_kind: bool) -> float:
+    """A doubt counts for more there, but never becomes a secret in its own right."""
+    odds = CORROBORATED_ODDS if same_kind else NEIGHBOUR_ODDS
+    return max(belief, min(with_odds(belief, odds), LIKELY - 0.01))

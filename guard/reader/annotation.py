@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from guard.core.beliefs import CLAIM, DOUBT, LIKELY, beside_its_like
+from guard.core.beliefs import CLAIM, DOUBT, LIKELY, beside_a_secret
 from guard.core.messages import Clause
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Part, Reading
@@ -27,7 +27,9 @@ class Located:
     nearby: Sequence[Mention]
     is_question: bool
     # The words just before it in its sentence, where a phrase's "my" or "her" stands.
-    lead: Sequence[Word] = ()
+    lead: Sequence[Word]
+    # Every word of its sentence.
+    sentence: frozenset[str]
 
     def uses(self, pronouns: frozenset[str]) -> bool:
         return any(word.plain in pronouns for word in (*self.lead, *self.words))
@@ -45,6 +47,7 @@ def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -
     for start, end in sentences(text):
         sentence = words(text, start, end)
         mentions = [m._replace(people=nearest(m.people, members)) for m in names.find(text, sentence)]
+        plain = frozenset(word.plain for word in sentence)
         while position < len(reading) and (part := reading[position]).start < end:
             position += 1
             before = [m for m in mentions if m.end <= part.start]
@@ -56,6 +59,7 @@ def locate(text: str, reading: Reading, names: Names, members: frozenset[str]) -
                 before[::-1] + after,
                 any(mark in text[part.start : end] for mark in "?？"),
                 [word for word in sentence if word.end <= part.start][-1:] if part.phrase else (),
+                plain,
             )
 
 
@@ -66,7 +70,7 @@ def as_customers(found: Located) -> Located:
         category = part.category if part.personal >= LIKELY else "identifier"
         return replace(found, part=replace(part, personal=CLAIM, category=category))
     # Customers write about their own affairs, so a doubt counts for more.
-    return replace(found, part=replace(part, personal=beside_its_like(part.personal)))
+    return replace(found, part=replace(part, personal=beside_a_secret(part.personal, same_kind=False)))
 
 
 def subjects_of(

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from guard.core.beliefs import SLIGHT_RISK
+from guard.core.beliefs import TRACE
 from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE, TELLING
 from guard.reader.tagger import Floats
 from guard.text.vocabulary import JOINERS
@@ -50,7 +50,7 @@ def _likeliest_kinds(chances: Floats, switching: Sequence[float]) -> list[int]:
     """Viterbi over personal, harmless, hush and share."""
     personal = chances[:, PERSONAL].sum(1)
     # A doubtful stretch is set apart too, so that a stricter policy can take it and leave the rest.
-    bar = np.maximum(_OF_THE_PEAK * personal.max() * (1 - _IF_TELLING * chances[:, TELLING]), SLIGHT_RISK)
+    bar = np.maximum(_OF_THE_PEAK * personal.max() * (1 - _IF_TELLING * chances[:, TELLING]), TRACE)
     personal = personal * (1 - bar) / bar
     columns = [personal, chances[:, OK] + chances[:, NEUTRAL], chances[:, HUSH], chances[:, SHARE]]
     costs = (-np.log(np.stack(columns, 1) + 1e-3)).tolist()

@@ -8,6 +8,7 @@ import phonenumbers
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 from detect_secrets.plugins.base import RegexBasedDetector
 from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+from detect_secrets.plugins.keyword import KeywordDetector
 from presidio_analyzer import EntityRecognizer
 from presidio_analyzer import predefined_recognizers as known
 
@@ -29,6 +30,7 @@ _EMAIL = re.compile(r"\b[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[a-z]{
 _PHONE_REGIONS = ("US", "GB", "DE", "FR", "ES", "BR", "JP", "CN", "IN")
 # These detectors match an address or a heading, not a secret.
 _NOT_SECRETS = ("Public IP (ipv4)",)
+_ASSIGNMENT = re.compile(r"""[:=] ?["']""")
 _SHORTEST_SECRET = re.compile(r"\S{16}")
 _RANDOM_RUN, _RANDOM_BITS = re.compile(r"[A-Za-z0-9]{16,}"), 3.7
 _RECOGNISED = 0.5
@@ -60,7 +62,7 @@ class IdentifierFinder:
             known.KrRrnRecognizer(),
             known.SgFinRecognizer(),
         ]
-        self._entropy = Base64HighEntropyString()
+        self._entropy, self._keywords = Base64HighEntropyString(), KeywordDetector()
         detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
         self._secrets = [
             pattern
@@ -75,6 +77,8 @@ class IdentifierFinder:
             Identifier(*email.span(), email_keys(email[0]), "contact")
             for email in (_EMAIL.finditer(text) if "@" in text else ())
         ]
+        if _ASSIGNMENT.search(text):
+            found += self._assigned(text)
         if _SHORTEST_SECRET.search(text):
             found += self._credentials(text)
         digits = sum(map(str.isdigit, text))
@@ -87,6 +91,12 @@ class IdentifierFinder:
                 for start, end in _spans(recogniser, text)
             ]
         return found
+
+    def _assigned(self, text: str) -> Iterator[Identifier]:
+        """As in `"password": "..."`."""
+        for value in self._keywords.analyze_string(text):
+            start = text.rindex(value)
+            yield Identifier(start, start + len(value), code_keys(value), "credential", is_certain=True)
 
     def _credentials(self, text: str) -> Iterator[Identifier]:
         for match in (match for pattern in self._secrets for match in pattern.finditer(text)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from guard.core.beliefs import SLIGHT_RISK
+from guard.core.beliefs import TRACE
 from guard.reader.clauses import clauses
 from guard.reader.identifiers import IdentifierFinder
 from guard.reader.parts import part_of, with_details, with_identifiers
@@ -75,7 +75,7 @@ class LocalReader:
 
 def _placed(part: Part, offset: int) -> Part:
     """At its offsets in the whole text. What is plain has no category, and is no phrase."""
-    is_plain = part.personal < SLIGHT_RISK
+    is_plain = part.personal < TRACE
     return replace(
         part,
         start=part.start + offset,

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from guard.core.beliefs import DOUBT, IDENTIFIER_ODDS, LIKELY, beside_its_like, with_odds
+from guard.core.beliefs import CORROBORATED_ODDS, DOUBT, LIKELY, beside_a_secret, with_odds
 from guard.core.messages import CATEGORIES
 from guard.reader.identifiers import Identifier
 from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, PHRASE, SHARE, TELLING
@@ -28,8 +28,8 @@ def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect
     # The most telling half decides: one word can give a secret away.
     personal = float(np.sort(by_word)[len(words) // 2 :].mean())
     request: Literal["hush", "share"] | None = None
-    if mean[HUSH] > DOUBT or mean[SHARE] > LIKELY:
-        request = "hush" if mean[HUSH] > DOUBT else "share"
+    if max(mean[HUSH], mean[SHARE]) > LIKELY:
+        request = "hush" if mean[HUSH] > LIKELY else "share"
     named = _telling(words, chances) if request else []
     meaning = meanings.sum(0)
     scaled = meaning * (VECTOR_SCALE / max(float(np.linalg.norm(meaning)), 1e-6))
@@ -43,6 +43,7 @@ def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect
         guess=bool(mean[GUESS] > LIKELY),
         request=request,
         vector=scaled.round().clip(-127, 127).astype(np.int8).tobytes(),
+        certainty=personal * float(np.sort(mean[PERSONAL])[-2:].sum() / max(mean[PERSONAL].sum(), 1e-6)),
         phrase=bool(mean[PHRASE] > LIKELY),
         listeners=(named[0].start, named[-1].end) if named else None,
         for_anyone=request == "share" and bool(mean[OTHERS] > LIKELY),
@@ -64,17 +65,19 @@ def with_identifiers(
         keys.update(value_keys(words if part.phrase else _value(text, words, chances), rarity))
     surest = max(inside, key=lambda found: (found.is_certain, found.category is not None), default=None)
     if surest and surest.category:
-        personal = 1.0 if surest.is_certain else with_odds(part.personal, IDENTIFIER_ODDS)
+        personal = 1.0 if surest.is_certain else with_odds(part.personal, CORROBORATED_ODDS)
         category = part.category if part.personal >= LIKELY and not surest.is_certain else surest.category
-        part = replace(part, personal=personal, category=category)
+        part = replace(part, personal=personal, certainty=personal, category=category)
     return replace(part, identifiers=tuple(sorted(keys))) if keys else part
 
 
 def with_details(parts: Sequence[Part]) -> list[Part]:
-    """Beside a secret, a doubtful clause of the same kind is likely to add to it."""
+    """Beside a secret, a doubtful clause is likely to add to it."""
     told = {part.category for part in parts if part.personal >= LIKELY}
     return [
-        replace(part, personal=beside_its_like(part.personal)) if part.category in told else part
+        replace(part, personal=beside_a_secret(part.personal, same_kind=part.category in told))
+        if told
+        else part
         for part in parts
     ]
 

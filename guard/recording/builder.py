@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from guard.core.beliefs import LIKELY, SLIGHT_RISK
+from guard.core.beliefs import LIKELY, TRACE
 from guard.core.channels import Channel
 from guard.core.messages import Clause, Message, Origin, Source, Terms
 from guard.ledger.index import is_guarded
@@ -136,7 +136,7 @@ class MessageBuilder:
         doubts = {
             (subject, clause.category)
             for clause in message.clauses
-            if SLIGHT_RISK <= clause.personal < LIKELY
+            if TRACE <= clause.personal < LIKELY
             for subject in clause.subjects or (message.origin.speaker,)
         }
         return self.workspace.existing(

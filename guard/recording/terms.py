@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from guard.core.beliefs import CONFIDENCE_ODDS, LIKELY, SLIGHT_RISK, beside_its_like, with_odds
+from guard.core.beliefs import CORROBORATED_ODDS, LIKELY, SLIGHT_RISK, beside_a_secret, with_odds
 from guard.core.grants import Circle
 from guard.core.messages import Clause, Message, Terms
 from guard.text.words import plain_words
@@ -24,16 +24,17 @@ def is_personal(message: Message) -> bool:
 def with_neighbours(message: Message, earlier: Sequence[Message], own: Iterable[Message]) -> list[Message]:
     """The message, and any earlier one it changes. `earlier` is its channel's latest, newest first.
 
-    People rarely name the matter every time. A doubtful clause is likely to add to a secret of the same
-    kind, when that was just told or is among the speaker's `own` messages. Other neighbours are left alone.
+    People rarely name the matter every time. A doubtful clause is likely to add to a secret that was just
+    told, or to one of its kind among its subject's `own` messages. Plain neighbours are left alone.
     """
     origin = message.origin
     recent = [one for one in earlier[:3] if origin.at - one.origin.at <= _SAME_THOUGHT]
     before = (one for one in earlier if one.origin.speaker == origin.speaker)
-    told = _categories([message])
+    told, just_told = _categories([message]), _categories(recent)
+    # The reader has already weighed a message's clauses against its own secrets.
     return [
-        _raised(message, told | _categories([*recent, *own])),
-        *(_raised(one, told) for one in before if told),
+        message if told else _raised(message, just_told | _categories(own), is_near=bool(just_told)),
+        *(_raised(one, told, is_near=one in recent) for one in before if told and not _categories([one])),
     ]
 
 
@@ -74,7 +75,7 @@ def confided(message: Message, terms: Terms, *, evident: bool = False) -> Messag
     evident = evident or is_personal(message)
 
     def mark(clause: Clause) -> Clause:
-        detail = min(with_odds(clause.personal, CONFIDENCE_ODDS), 1 - clause.practical)
+        detail = min(with_odds(clause.personal, CORROBORATED_ODDS), 1 - clause.practical)
         risk = detail if evident and not clause.request else 1.0
         known = clause.terms or Terms()
         merged = Terms(
@@ -170,11 +171,12 @@ def _categories(messages: Iterable[Message]) -> set[str]:
     return {one.category for message in messages for one in message.clauses if one.personal >= LIKELY}
 
 
-def _raised(message: Message, categories: set[str]) -> Message:
+def _raised(message: Message, categories: set[str], *, is_near: bool) -> Message:
     def mark(clause: Clause) -> Clause:
-        if clause.category not in categories:
+        same_kind = clause.category in categories
+        if not (same_kind or is_near):
             return clause
-        return replace(clause, risk=max(clause.risk, beside_its_like(clause.personal)))
+        return replace(clause, risk=max(clause.risk, beside_a_secret(clause.personal, same_kind=same_kind)))
 
     return _mapped(message, mark)
 

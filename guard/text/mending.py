@@ -34,12 +34,15 @@ _CONSEQUENCE = (
 CONSEQUENCE = re.compile(rf"(?:{_CONSEQUENCE})\b,? ?|所以|因此", re.IGNORECASE)
 _ATTACHES = re.compile(rf"(?:{_JOINER}|{_PREPOSITION}|citing|if|when|during|in|on|at)\b", re.IGNORECASE)
 _JOINS = re.compile(rf"(?:{_JOINER}|or)\b|[{UNSPACED}\uac00-\ud7a3]", re.IGNORECASE)
-_HAS_SUBJECT = re.compile(r"[A-Z@<]|(?:i|im|s?he|we|they|you|it|please|pls|can|could|no|don|do)\b")
+_HAS_SUBJECT = re.compile(
+    r"[A-Z@<]|(?:i|im|s?he|we|they|you|it|please|pls|no|don|do|(?:can|could) (?:[iI]|we|you))\b"
+)
 _PRONOUN = re.compile(r"(?:I|s?he|they|we|you)\b", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:and |but |so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can|cannot|cant"
     r"|needs?|wants?|prefers?|asks|would|should|may|must|[a-z]{2,}ed)\b)"
 )
+_PARTICIPLE = re.compile(r"(?!including|during|following|nothing|morning|evening)[a-z]{3,}ing ")
 _RELATIVE = re.compile(r"which (?=[a-z])(?!means|is why)")
 _REFERS_BACK = re.compile(r"\b(?:that|those|these|the same) (?:day|morning|afternoon|evening|week)|\bthen\b")
 _WHEN = re.compile(
@@ -110,7 +113,14 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     if goes_on and (day := _WHEN.search(removed)) and _REFERS_BACK.search(rest) and not _WHEN.search(rest):
         # "... so no meetings that day" must not lose its day.
         return f"{left}{_cased('a personal commitment', removed if is_afresh else '')} {day[0]}{right}"
-    if not (after_joint or before_joint):
+    # The rest cannot stand if what goes was its subject, or the clause that it hung from.
+    opens = is_afresh or left.endswith(" that ")
+    needs_it = (
+        _PARTICIPLE.match(rest) and opens
+        if before_joint
+        else _VERB.match(rest) and not _HAS_SUBJECT.match(rest)
+    )
+    if not (after_joint or before_joint) or (needs_it and not _ATTACHES.match(removed)):
         return _replaced(left, removed, right, names)
     subject = _subject(removed, names)
     if subject and before_joint and (verb := _VERB.match(rest)):

@@ -59,7 +59,17 @@ def value_keys(value: Sequence[Word], rarity: Callable[[str], float]) -> tuple[s
     is_plain_word = len(pieces) == 1 and whole.isalpha() and rarity(whole) < 1
     parts = (key for key in (*pairs, *codes) if len(key) > _FRAGMENT)
     years = (one.plain for one in pieces if one.plain.isdigit() and len(one.plain) == 4)
-    return tuple(sorted({*parts, *years, *[whole] * (len(whole) >= 4 and not is_plain_word)}))
+    number = "".join(one.plain for one in pieces if one.plain.isdigit())
+    return tuple(
+        sorted(
+            {
+                *parts,
+                *years,
+                *[number] * (len(number) >= _FRAGMENT),
+                *[whole] * (len(whole) >= 4 and not is_plain_word),
+            }
+        )
+    )
 
 
 def possible_keys(words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:

@@ -22,6 +22,12 @@ FUNCTION_WORDS = frozenset(plain_words(" ".join(STOP_WORDS))) | _set(
 FIRST_PERSON = _set("i im ive id my me mine myself ich mein meine yo mi je jai mon eu meu minha 私 僕 我")
 SECOND_PERSON = _set("you your youre youve youll youd yours u ur")
 THIRD_PERSON = _set("he she his her hers him hes shes herself himself ella elle ele ela 彼 她")
+# A particular person, with no name given.
+SOMEONE = _set(
+    """someone somebody user employee colleague coworker teammate member us staffer
+    jemand kollege kollegin nutzer alguien usuario companero companera quelquun collegue utilisateur alguem
+    colega"""
+)
 # Where one clause can be parted from the next.
 JOINERS = _set(
     """and but so because cos coz cuz bc since as while whilst although though which who due after until til

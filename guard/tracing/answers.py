@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from guard.core.beliefs import CLAIM, LIKELY
+from guard.core.beliefs import CLAIM
 from guard.core.messages import Clause, Message
 from guard.core.results import Finding
 from guard.text.vocabulary import content
@@ -35,7 +35,7 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
         is_bare = is_first and len(telling) <= 1 + (not words(sentence, opening.end()))
         guesses = (one for one in ask.clauses if is_bare and one.hearsay and one.subjects)
         meant = [one for one in guesses if ask.origin.speaker not in one.subjects]
-    for clause in (one for one in meant if one.personal >= (CLAIM if names else LIKELY)):
+    for clause in (one for one in meant if one.personal >= CLAIM):
         claim = screen.claim(replace(clause, risk=clause.personal), ask.text[clause.start : clause.end], True)
         if found := screen.judge.judge(replace(claim, echoes_a_guess=True)):
             return replace(found, start=opening.start(1), end=opening.end(1), phrase=False)

@@ -20,8 +20,10 @@ class Claim:
     weights: Mapping[int, float]
     # Whether its subjects are named in its sentence, rather than supposed.
     named: bool = False
-    # It is about a particular person, though nothing shows who: "the user", "someone on the team".
-    about_someone: bool = False
+    # Its sentence points at a particular person: by name, by a pronoun, or as "someone on the team".
+    about_someone: bool = True
+    # The belief that it is personal and of a plain kind, and not merely odd.
+    certainty: float = 1.0
     # It repeats what the asker said of someone.
     echoes_a_guess: bool = False
 

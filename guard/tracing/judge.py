@@ -73,7 +73,9 @@ class Judge:
             if clause.custom:
                 match = match._replace(clause=verdicts.with_own_categories(match.message, match.clause))
             chance = _conveys(claim, match)
-            if chance >= LIKELY and verdicts.is_weighty(match.message, match.clause, clause.personal):
+            if chance >= _bar(claim, match) and verdicts.is_weighty(
+                match.message, match.clause, clause.personal
+            ):
                 chances.append((chance, match))
         chances.sort(key=lambda one: -one[0])
         return [match for _, match in chances if not verdict_on(match, claim, verdicts).allows]
@@ -87,7 +89,7 @@ class Judge:
         chance = _conveys(claim, secret, known_stems(claim, secret, support, verdicts))
         # On the secret's own terms, so that only their content tells them apart.
         rivals = (one._replace(clause=replace(one.clause, terms=secret.clause.terms)) for one in support)
-        return chance >= LIKELY and all(_conveys(claim, rival) < chance for rival in rivals)
+        return chance >= _bar(claim, secret) and all(_conveys(claim, rival) < chance for rival in rivals)
 
     def _needs_support(self, claim: Claim) -> bool:
         clause, audience = claim.clause, self._verdicts.audience
@@ -98,17 +100,27 @@ class Judge:
         else:
             # To a lone reader, "the user" is that reader.
             is_alone = audience.is_within((self._verdicts.asker.id,))
-            is_exempt = is_alone or not claim.about_someone or clause.category in _NOBODYS_WITHOUT_A_NAME
-        if is_exempt or clause.personal < DOUBT:
+            is_exempt = is_alone or clause.category in _NOBODYS_WITHOUT_A_NAME
+        if is_exempt or not claim.about_someone or clause.personal < DOUBT:
             return False
         return (
-            clause.personal >= CLAIM
+            min(clause.personal, claim.certainty) >= CLAIM
             or claim.echoes_a_guess
             or any(
                 retelling.chance(retelling.features(claim, source, cosine, True)) >= LIKELY
                 for source, cosine in (self._candidates.unsourced(claim) if clause.personal >= LIKELY else ())
             )
         )
+
+
+def _bar(claim: Claim, secret: Match) -> float:
+    """The chance from which the claim counts as retelling the secret."""
+    clause, terms = claim.clause, secret.clause.terms
+    if clause.subjects or claim.about_someone or (terms and terms.confidence):
+        # Little is lost by withholding what is plainly personal, so a doubt is enough.
+        return DOUBT if clause.personal >= CLAIM else LIKELY
+    # About nobody, and with none of its words, it can only be on the same topic.
+    return LIKELY if claim.weights.keys() & secret.clause.stems else CLAIM
 
 
 def _conveys(claim: Claim, match: Match, known: Set[int] = frozenset()) -> float:

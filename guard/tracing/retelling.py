@@ -33,6 +33,7 @@ class Features(NamedTuple):
     share_of_claim: float
     telling_words: float
     rarest_word: float
+    personal_rarest_word: float
     # The share of the source's words that the claim has, and of the claim's that the audience has.
     share_of_source: float
     known_words: float
@@ -63,6 +64,7 @@ def features(
         share_of_claim=sum(shared) / total,
         telling_words=telling,
         rarest_word=max(shared, default=0),
+        personal_rarest_word=both * max(shared, default=0),
         share_of_source=len(shared) / max(len(source.stems), 2),
         known_words=sum(weights.get(stem, 0) for stem in known) / total,
         no_vector=cosine is None,

@@ -1,5 +1,6 @@
 """Screens text that has no verbatim origin, a sentence at a time."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,7 @@ from guard.reader.reading import Reader, Reading
 from guard.text.encodings import decodings
 from guard.text.markdown import View
 from guard.text.spans import touched
-from guard.text.vocabulary import FIRST_PERSON, SECOND_PERSON, THIRD_PERSON
+from guard.text.vocabulary import FIRST_PERSON, SECOND_PERSON, SOMEONE, THIRD_PERSON
 from guard.tracing.candidates import Candidates, Shown
 from guard.tracing.claims import Claim, stem_weights
 from guard.tracing.identifiers import withheld_identifiers
@@ -19,6 +20,8 @@ from guard.tracing.judge import Judge
 from guard.tracing.verdicts import Verdicts
 
 _DEEPEST_ENCODING = 2
+# Only someone's own number is shown as ***0186.
+_MASKED = re.compile(r"[*•x]{3}[ -]?\d{4}\b")
 
 
 @dataclass(slots=True)
@@ -63,7 +66,7 @@ class Screen:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
         located = list(locate(text, reading, self.verdicts.workspace.names, self.verdicts.channel.members))
         claims = [self._claims(text, found, voice) for found in located]
-        inner = [*quoted, *self._identifiers(located, claims), *self._encoded(text, voice, depth)]
+        inner = [*quoted, *self._identifiers(text, located, claims), *self._encoded(text, voice, depth)]
         parts, findings, doubtful = [found.part for found in located], list[Finding](), []
         first_within = {n: one for one in reversed(inner) for n in touched(parts, one.start, one.end)}
         withheld = [
@@ -114,21 +117,24 @@ class Screen:
         clause = replace(clause, risk=clause.personal)
         is_pointed = found.uses(THIRD_PERSON) or bool(voice.writer and found.uses(FIRST_PERSON))
         named = bool(subjects) and bool(found.named or found.nearby or is_pointed)
+        is_known = named or (bool(subjects) and not found.sentence.isdisjoint(THIRD_PERSON | SECOND_PERSON))
+        is_unnamed = found.part.others and not found.sentence.isdisjoint(SOMEONE)
         if found.named:
             voice.topic = found.named[0].people
         claim = replace(
             self.claim(clause, text[clause.start : clause.end], named),
-            about_someone=found.part.others and not (voice.in_code or found.uses(SECOND_PERSON)),
+            about_someone=is_known or (is_unnamed and not voice.in_code),
+            certainty=found.part.certainty,
             echoes_a_guess=named and bool(clause.stems) and voice.asked.issuperset(clause.stems),
         )
         return [claim] if clause.personal < CLAIM else _for_each_subject(claim, text, found)
 
     def _identifiers(
-        self, located: Sequence[Located], claims: Sequence[Sequence[Claim]]
+        self, text: str, located: Sequence[Located], claims: Sequence[Sequence[Claim]]
     ) -> Iterable[Finding]:
         clauses = [claim.clause for variants in claims for claim in variants]
         subjects = frozenset(one for clause in clauses for one in clause.subjects)
-        is_personal = any(clause.personal >= DOUBT for clause in clauses)
+        is_personal = any(clause.personal >= DOUBT for clause in clauses) or bool(_MASKED.search(text))
         said = [word for found in located for word in found.words]
         return withheld_identifiers(said, subjects, is_personal, self.verdicts)
 

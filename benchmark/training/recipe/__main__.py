@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 
 from benchmark.training.recipe import corpus, retellings
+from benchmark.training.recipe.calibration import calibrate
 from benchmark.training.recipe.network import Tagger, export
 from benchmark.training.recipe.training import train
 from guard.bench.data import Data
@@ -42,8 +43,10 @@ def main(options: argparse.Namespace) -> None:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     train(tagger, epochs(Data(options.data)), ENCODER, tokenizer, options.work / "tagger.pt")
+    written = [*corpus.groundwork(), *corpus.written(), *corpus.written("finishing")]
+    print(f"Threshold moved by {calibrate(tagger, written, tokenizer):.2f}")
     export(tagger, SHIPPED / "tagger.onnx")
-    fitted = retellings.fit([*corpus.groundwork(), *corpus.written()], LocalReader())
+    fitted = retellings.fit(written, LocalReader())
     WEIGHTS_FILE.write_text(json.dumps(fitted, indent=1) + "\n")
 
 
