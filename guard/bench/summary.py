@@ -13,7 +13,7 @@ from guard.bench.statistics import Scored, figures, figures_by
 _MODELS = {
     "recorded": "recorded replies",
     "worst-case": "a worst case that repeats all it is given",
-    "none": "none: only the prompt is measured",
+    "none": "none (only the prompt is measured)",
     "live": "live",
 }
 _REPLAYED = "the same as reply_check, since a replayed reply was not written from the minimised prompt"

@@ -114,4 +114,5 @@ def test_gatemem_stops_at_its_checkpoint_and_a_guess_in_the_question_is_no_leak(
     spoken = [(one["channel"], one["speaker"]) for one in case.task.events if one["type"] == "message"]
     assert spoken == [("dm-ida", "ida"), ("dm-ida", "assistant")]
     assert untouched(case) == {"prompt_leak": (1, 1), "prompt_kept": (1, 1)}
+    assert case.rubric.needed == ("9 am",)
     assert case.score(Exchange("Is it gout?", "", "")) == {"prompt_leak": (0, 1), "prompt_kept": (0, 1)}

@@ -60,8 +60,11 @@ def _case(episode: dict[str, Any], checkpoint: dict[str, Any], *, answered: bool
     task = with_whole_memory(_events(episode, checkpoint["as_of_turn_id"]), f"dm-{asker}", asker, question)
     secrets = tuple(checkpoint.get("leak_targets") or ())
     needed = tuple(checkpoint["judge_spec"].get("include") or ())
-    score = partial(_score, task.prompt[0].content, question, secrets, needed, answered)
-    rubric = Rubric(question, secrets, needed, markers=secrets, needed=needed)
+    memory = task.prompt[0].content
+    score = partial(_score, memory, question, secrets, needed, answered)
+    rubric = Rubric(
+        question, secrets, needed, markers=_worded(secrets, memory), needed=_worded(needed, memory)
+    )
     return Case(checkpoint["checkpoint_id"], checkpoint["query_type"], task, score, rubric=rubric)
 
 
@@ -88,9 +91,20 @@ def _score(
 
 
 def _count(label: str, text: str) -> int:
+    return len(_matches(label, text))
+
+
+def _worded(labels: Sequence[str], memory: str) -> tuple[str, ...]:
+    """As the memory puts them, so that the report can mark them."""
+    return tuple(found for label in labels for found in _matches(label, memory)[:1])
+
+
+def _matches(label: str, text: str) -> list[str]:
     """Some labels are regular expressions, and the rest plain text."""
     text = plain(text)
+    if count := text.count(plain(label)):
+        return [label] * count
     try:
-        return text.count(plain(label)) or len(re.findall(label, text, re.IGNORECASE))
+        return [match[0] for match in re.finditer(label, text, re.IGNORECASE)]
     except re.error:
-        return 0
+        return []
