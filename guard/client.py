@@ -141,11 +141,19 @@ class Client:
         route = f"requests/{quote(request_id, safe='')}/answer"
         return _parsed(_REQUEST, self._call("POST", route, person=person, allow=allow))
 
-    def told_by(self, person: str) -> list[Told]:
+    def told_by(self, person: str, *, everything: bool = False) -> list[Told]:
         if self._local:
-            told = self._local.rights.told_by(person, workspace=self.workspace)
+            told = self._local.rights.told_by(person, everything=everything, workspace=self.workspace)
             return _parsed(_TOLD, list(map(asdict, told)))
-        return _parsed(_TOLD, self._call("GET", "told", person=person).get("disclosures"))
+        wanted = {"everything": True} if everything else {}
+        return _parsed(_TOLD, self._call("GET", "told", person=person, **wanted).get("disclosures"))
+
+    def correct_own(self, person: str, disclosure: str, verdict: str) -> None:
+        """Their word that something they said was `harmless`, or `personal`."""
+        if self._local:
+            self._local.rights.correct_own(person, disclosure, verdict, workspace=self.workspace)
+        else:
+            self._call("POST", "corrections", person=person, disclosure=disclosure, verdict=verdict)
 
     def forget(self, person: str, disclosures: Sequence[str] | None = None) -> int:
         if self._local:

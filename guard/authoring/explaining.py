@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from guard import Finding, Guard
+from guard import Decision, Finding, Guard, Passage
 from guard.authoring.plain import reason
+from guard.authoring.reasons import Reasons
 from guard.authoring.staging import Scene
 from guard.core.audience import Audience
 from guard.core.errors import failing_closed
 from guard.core.messages import Clause
 from guard.policy.binding import PolicySet
 from guard.policy.schema import Policy
-from guard.recording.terms import PERSONAL
+from guard.rights.holdings import is_personal
 from guard.text.words import words
 from guard.tracing.verbatim import quotes
 from guard.tracing.verdicts import Verdicts
@@ -20,18 +21,28 @@ _MOST_NAMED = 12
 
 
 def explain(guard: Guard, text: str, scene: Scene) -> list[str]:
-    """Lines for an admin. They quote `text`, and nothing from the ledger but ids and roles."""
-    channel, asker, audience = scene.channel, scene.asker, scene.audience
-    turn = guard.turn(channel=channel, speaker=asker, workspace=scene.workspace, audience=audience)
-    decision = turn.check(text)
+    """Lines for an admin. They quote `text`, and nothing from the ledger but names, ids and roles."""
+    channel, asker, audience, trial = scene.channel, scene.asker, scene.audience, guard.trial()
+    prompting, replying = (
+        trial.turn(channel=channel, speaker=asker, workspace=scene.workspace, audience=audience) for _ in "12"
+    )
+    given, posted = prompting.minimise([Passage(text)])[0], replying.check(text)
+    findings = sorted(dict.fromkeys((*given.findings, *posted.findings)), key=lambda one: one.start)
     with failing_closed(), guard.inspector.reading(scene.workspace) as view:
-        verdicts = guard.inspector.verdicts(view, channel, asker, audience)
-        account = _Account(text, verdicts, guard.inspector.policies)
-        details = [line for finding in decision.findings for line in account.withheld(finding)]
-        details += account.allowed(decision.findings)
+        verdicts, policies = (
+            guard.inspector.verdicts(view, channel, asker, audience),
+            guard.inspector.policies,
+        )
+        reasons = Reasons.for_audience(view, policies.policies.values(), verdicts.audience)
+        account = _Account(text, verdicts, policies, reasons)
+        details = [line for one in findings for line in account.withheld(one, _stages(one, given, posted))]
+        details += account.allowed(findings)
+    action = posted.action
+    outcome = action if given.action == action else f"{given.action} in a prompt, {action} in a reply"
     return [
-        f"Decision: {decision.action}{' (shadow mode: nothing is withheld)' if decision.shadow else ''}",
-        f"Posted:   {turn.notice if decision.action == 'block' else decision.text}",
+        f"Decision: {outcome}{' (shadow mode: nothing is withheld)' if posted.shadow else ''}",
+        f"Prompt:   {given.text or '(the model is given none of it)'}",
+        f"Posted:   {replying.notice if action == 'block' else posted.text}",
         f"Readers:  {_readers(verdicts.audience)}",
         f"Policies: {', '.join(dict.fromkeys(policy.name for policy in verdicts.policies))}",
         *(details or ["", "Nothing in it traces to anything that these readers may not have."]),
@@ -43,11 +54,18 @@ class _Account:
     text: str
     verdicts: Verdicts
     policies: PolicySet
+    reasons: Reasons
 
-    def withheld(self, finding: Finding) -> Iterator[str]:
-        yield from ("", f"{finding.effect}: “{self.text[finding.start : finding.end]}”")
-        yield f"  what:   {finding.category}{f', about {finding.subject}' if finding.subject else ''}"
-        yield from self._why(finding.rule, finding.shared_by, finding.shared_in)
+    def withheld(self, finding: Finding, stages: str) -> Iterator[str]:
+        yield from (
+            "",
+            f"{finding.effect}: “{self.text[finding.start : finding.end]}”",
+            f"  from:   {stages}",
+        )
+        about = f", about {self._person(finding.subject)}" if finding.subject else ""
+        yield f"  what:   {finding.category}{about}"
+        yield from self._origin_and_rule(finding.rule, finding.shared_by, finding.shared_in)
+        yield f"  why:    {self.reasons.of(finding)}"
 
     def allowed(self, findings: Sequence[Finding]) -> Iterator[str]:
         """For quotations that got through. Other text has no one origin to name."""
@@ -57,16 +75,15 @@ class _Account:
             position = quote.first
             for clause in clauses:
                 run, position = said[position : position + clause.length], position + clause.length
-                verdict = self.verdicts.verdict(message, clause)
-                if not run or not verdict.allows:
+                if not run or any(one.start < run[-1].end and one.end > run[0].start for one in findings):
                     continue
-                start, end = run[0].start, run[-1].end
-                if not any(one.start < end and one.end > start for one in findings):
-                    yield from ("", f"allow: “{self.text[start:end]}”")
-                    yield f"  what:   {_category(clause)}"
-                    yield from self._why(verdict.rule, message.origin.speaker, message.origin.channel)
+                yield from ("", f"allow: “{self.text[run[0].start : run[-1].end]}”")
+                yield f"  what:   {_category(clause)}"
+                verdict = self.verdicts.verdict(message, clause)
+                rule = verdict.rule if verdict.allows else "lifted"
+                yield from self._origin_and_rule(rule, message.origin.speaker, message.origin.channel)
 
-    def _why(self, rule: str, speaker: str | None, channel_id: str | None) -> Iterator[str]:
+    def _origin_and_rule(self, rule: str, speaker: str | None, channel_id: str | None) -> Iterator[str]:
         there: list[Policy] = []
         if channel_id is None:
             yield "  origin: none that is known"
@@ -78,12 +95,18 @@ class _Account:
         known = (*self.verdicts.policies, *there, *self.policies.policies.values())
         yield f"  rule:   {rule}: {reason(rule, known)}"
 
+    def _person(self, person: str) -> str:
+        name = self.reasons.names.person(person)
+        return person if name == person else f"{person} ({name})"
+
+
+def _stages(finding: Finding, given: Decision, posted: Decision) -> str:
+    stages = (("prompts", given), ("replies", posted))
+    return " and ".join(name for name, decision in stages if finding in decision.findings)
+
 
 def _category(clause: Clause) -> str:
-    return (
-        ", ".join((*clause.custom, *[clause.category] * (clause.personal >= PERSONAL)))
-        or "not plainly personal"
-    )
+    return ", ".join(clause.custom) or (clause.category if is_personal(clause) else "not plainly personal")
 
 
 def _readers(audience: Audience) -> str:

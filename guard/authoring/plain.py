@@ -6,7 +6,7 @@ from guard.policy.allow_list import holds_everywhere
 from guard.policy.schema import NOTICE, Effect, Policy, Rule
 from guard.policy.values import UNITS
 
-__all__ = ["describe", "describe_binding", "describe_rule", "reason"]
+__all__ = ["describe", "describe_binding", "describe_rule", "is_default", "length_of_time", "reason"]
 
 _OUTCOMES: dict[Effect, str] = {
     "allow": "may be repeated",
@@ -28,6 +28,7 @@ _WITHOUT_A_RULE = {
     "audience-could-read": "Every reader could read it where it was said.",
     "practical": "It is not personal, and practical facts may flow.",
     "consent": "Its owner has consented for this audience.",
+    "lifted": "Its subject has since told these readers, or a correction or an allow-list frees it.",
     "permission": "Its speaker said that this audience may be told.",
 }
 
@@ -47,7 +48,7 @@ def describe(policy: Policy) -> list[str]:
         more = [f"{len(listed) - _MOST_LISTED} more"] * (len(listed) > _MOST_LISTED)
         lines.append(f"Nothing counts as personal just for holding {_either(listed[:_MOST_LISTED] + more)}.")
     if policy.retention is not None:
-        lines.append(f"The words of a message are kept for {_span(policy.retention)}.")
+        lines.append(f"The words of a message are kept for {length_of_time(policy.retention)}.")
     if policy.notice != NOTICE and not policy.floor:
         lines.append(f"A blocked reply reads: “{policy.notice}”")
     if policy.floor:
@@ -84,6 +85,11 @@ def reason(label: str, policies: Iterable[Policy]) -> str:
     return _setting(named[0], part if part in ("practical", "unattributed") else "restricted")
 
 
+def is_default(label: str, policies: Iterable[Policy]) -> bool:
+    """Whether all that lies behind `label` is that restricted personal text is withheld."""
+    return reason(label, policies) == _setting(Policy(), "restricted")
+
+
 def _setting(policy: Policy, setting: str) -> str:
     what = {
         "restricted": f"Personal information {_RESTRICTED}",
@@ -102,8 +108,8 @@ def _qualities(rule: Rule) -> Iterator[str]:
         rule.shared_in and f"in {_either(rule.shared_in)}",
         rule.shared_in_kind and f"in {_either(map(_kind, rule.shared_in_kind))}",
         rule.terms and len(set(rule.terms)) < len(_TERMS) and _either(_TERMS[term] for term in rule.terms),
-        rule.older_than and f"more than {_span(rule.older_than)} ago",
-        rule.newer_than and f"in the last {_span(rule.newer_than)}",
+        rule.older_than and f"more than {length_of_time(rule.older_than)} ago",
+        rule.newer_than and f"in the last {length_of_time(rule.newer_than)}",
     ]
     if any(said):
         yield "shared " + " and ".join(part for part in said if isinstance(part, str))
@@ -140,7 +146,7 @@ def _either(items: Iterable[str]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _span(seconds: float) -> str:
+def length_of_time(seconds: float) -> str:
     # "30 days" is what people write, and what they expect to read back.
     units = (unit for unit in UNITS if unit not in ("month", "week") and seconds % UNITS[unit] == 0)
     unit = next(units, "second")

@@ -36,12 +36,12 @@ class Case:
         return f"{self.where}: {title}: {self.expected} for {self.hearing.readers}{details}"
 
 
-def cases_in(folder: Path, loaded: Loaded) -> list[Case]:
+def cases_in(folder: Path | None, loaded: Loaded) -> list[Case]:
     """Those in the policy files, and those in the folder's `tests`. Raises `PolicyError` for a bad one."""
     books = [(source.document, source.stories) for source in loaded.sources.values()]
     problems: list[Problem] = []
-    stories_folder = folder / STORIES_FOLDER
-    for file, content in (read_folder(stories_folder) if stories_folder.is_dir() else {}).items():
+    apart = folder and folder / STORIES_FOLDER
+    for file, content in (read_folder(apart) if apart and apart.is_dir() else {}).items():
         try:
             document = read_document(file, content)
             books.append((document, validated(StoryFile, document).tests))

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 
+from guard.chat import corrections
 from guard.chat.failures import NOTICE, report
 from guard.chat.values import Button, Note, Platform, Room
 from guard.client import Client, Request
 from guard.core.errors import GuardError, InvalidInput
 
-ALLOW, KEEP, FORGET, FORGET_ALL = ACTIONS = ("guard_allow", "guard_keep", "guard_forget", "guard_forget_all")
+ALLOW, KEEP, FORGET, FORGET_ALL = "guard_allow", "guard_keep", "guard_forget", "guard_forget_all"
+ACTIONS = (ALLOW, KEEP, FORGET, FORGET_ALL, *corrections.ACTIONS)
 
 _SHOW = ("what have i told you", "what did i tell you", "my data", "privacy")
 _FORGET = ("forget everything", "forget me")
@@ -19,7 +21,7 @@ _FORGET_ALL = Button("Forget everything", FORGET_ALL, "all")
 
 
 def is_command(text: str) -> bool:
-    return len(text) < 40 and _command(text) in (*_SHOW, *_FORGET)
+    return len(text) < 40 and _command(text) in (*_SHOW, *_FORGET, *corrections.COMMANDS)
 
 
 class ConsentDialogue:
@@ -38,7 +40,10 @@ class ConsentDialogue:
     def obey(self, person: str, command: str) -> None:
         """Answers a command, always in that person's own DM."""
         try:
-            notes = self._holdings(person) if _command(command) in _SHOW else [_confirmation()]
+            if (said := _command(command)) in corrections.COMMANDS:
+                notes = corrections.choices(self._client, person, said)
+            else:
+                notes = self._holdings(person) if said in _SHOW else [_confirmation()]
         except GuardError as error:
             report("a command failed", error)
             notes = [Note(NOTICE)]
@@ -47,6 +52,8 @@ class ConsentDialogue:
     def press(self, person: str, action: str, value: str) -> str:
         """Acts on a click by `person`, whom the platform vouches for, and returns what to tell them."""
         try:
+            if action in corrections.ACTIONS:
+                return corrections.press(self._client, person, action, value)
             if action in (ALLOW, KEEP):
                 return _outcome(self._client.answer(value, person, action == ALLOW))
             self._client.forget(person, [value] if action == FORGET else None)

@@ -69,7 +69,7 @@ class Document:
 
 
 def read_document(file: str, content: bytes) -> Document:
-    text = _LINE_END.sub("\n", _decoded(file, content))
+    text = _LINE_END.sub("\n", decoded(file, content))
     builder = _Builder(file, text.split("\n"), yaml.parse(text, _LOADER))
     try:
         return builder.document()
@@ -80,7 +80,7 @@ def read_document(file: str, content: bytes) -> Document:
         raise PolicyError([Problem(file, line, "holds a control character or an invalid escape")]) from None
 
 
-def _decoded(file: str, content: bytes) -> str:
+def decoded(file: str, content: bytes) -> str:
     if len(content) > LARGEST_FILE:
         raise PolicyError([Problem(file, 0, f"the file is past the limit of {LARGEST_FILE // 1024} KiB")])
     unmarked = "utf-16-be" if content[:1] == b"\0" else "utf-16-le" if content[1:2] == b"\0" else "utf-8-sig"

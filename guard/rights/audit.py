@@ -21,7 +21,15 @@ _COLUMNS = (
 )  # fmt: skip
 WITHHELD = "withheld"
 # As the console prints them.
-_PRINTED = {"allowed": "allow", "redacted": "redact", "blocked": "block", "operation": "admin"}
+_PRINTED = {
+    "allowed": "allow",
+    "redacted": "redact",
+    "blocked": "block",
+    "operation": "admin",
+    "all-withheld": WITHHELD,
+    "marked-harmless": "harmless",
+    "marked-personal": "personal",
+}
 _NO_NAMES = Directory()
 _OPENS_A_FORMULA = ("=", "+", "-", "@")
 

@@ -34,6 +34,10 @@ class Held:
         return any(map(is_personal, self.clauses))
 
     @property
+    def is_confided(self) -> bool:
+        return any(one.terms and (one.terms.confidence or one.terms.kept_from) for one in self.clauses)
+
+    @property
     def category(self) -> str:
         surest = max(self.clauses, key=lambda clause: (bool(clause.custom), clause.personal))
         return surest.custom[0] if surest.custom else surest.category

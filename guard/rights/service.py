@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from guard.core.errors import InvalidInput
@@ -15,13 +16,18 @@ from guard.rights.directory import Directory, id_for
 from guard.rights.holdings import find, held_in, may_see, owned
 from guard.rights.values import Disclosure
 from guard.rights.webhook import Webhook
+from guard.text.words import plain_words
+
+_MOST_FOUND = 100
 
 
 class Rights(Correcting):
     """The caller vouches for who `person` is. Like the guard, it is synchronous and thread-safe."""
 
-    def told_by(self, person: str, *, workspace: str = "default") -> list[Disclosure]:
-        """What they said in their DMs, and what they said elsewhere that is personal. Oldest first."""
+    def told_by(
+        self, person: str, *, everything: bool = False, workspace: str = "default"
+    ) -> list[Disclosure]:
+        """What they said in their DMs, and elsewhere what is personal, or `everything`. Oldest first."""
         with self._reading(workspace) as view:
             said = (m for m in view.messages.values() if m.origin.speaker == person and m.text)
             return [
@@ -29,7 +35,7 @@ class Rights(Correcting):
                 for message in sorted(said, key=lambda one: one.serial)
                 if may_see(view, person, message)
                 for held in held_in(message)
-                if held.is_personal or message.origin.setting.kind == "dm"
+                if everything or held.is_personal or message.origin.setting.kind == "dm"
             ]
 
     def forget(
@@ -133,6 +139,17 @@ class Rights(Correcting):
             admin=admin,
         )
         return described
+
+    def search(self, words: str, *, admin: str = "", workspace: str = "default") -> list[str]:
+        """A disclosure id for each of the latest messages that hold all these words. It is audited."""
+        if not (wanted := set(plain_words(words))):
+            raise InvalidInput("give some words to look for")
+        with self._reading(workspace) as view:
+            said = [one for one in view.messages.values() if one.text and one.source != "reply"]
+        matching = (one for one in reversed(said) if wanted.issubset(plain_words(one.text or "")))
+        found = [next(held_in(one)) for one in islice(matching, _MOST_FOUND)]
+        trail.log(self._engine, workspace, "search", ADMIN, disclosures=found, admin=admin)
+        return [held.id for held in found]
 
     def deliver_next(self, webhook: Webhook, *, workspace: str = "default") -> bool:
         """Makes one attempt to post a consent request, and returns whether any was due."""

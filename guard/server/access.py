@@ -11,7 +11,14 @@ from guard.server.reading import header
 from guard.server.settings import Settings
 from guard.wire.failures import Failure
 
-__all__ = ["is_admin_key", "is_loopback", "require_admin_key", "require_api_key", "require_local"]
+__all__ = [
+    "client_of",
+    "is_admin_key",
+    "is_loopback",
+    "require_admin_key",
+    "require_api_key",
+    "require_local",
+]
 
 
 def require_api_key(request: Request) -> None:
@@ -32,10 +39,19 @@ def require_admin_key(request: Request) -> None:
         header(request, "X-Guard-Admin-Key"),
         (header(request, "Authorization") or "").removeprefix("Bearer "),
     )
+    context, client = context_of(request), client_of(request)
+    if any(offered):
+        context.attempts.require_allowed(client, context.guard.inspector.now())
     if not any(is_admin_key(settings, key) for key in offered):
+        for guess in filter(None, offered):
+            context.attempts.note_failure(client, context.guard.inspector.now(), hash(guess))
         raise Failure(
             401, "send the admin key (GUARD_ADMIN_KEY) in the header X-Guard-Key", "invalid_admin_key"
         )
+
+
+def client_of(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def is_admin_key(settings: Settings, offered: str | None) -> bool:

@@ -2,13 +2,14 @@
 
 from typing import Self
 
-from pydantic import Field, HttpUrl, ValidationError, model_validator
+from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings
 
 from guard.core.errors import InvalidInput
 from guard.policy.values import Retention
 from guard.rights.webhook import signing_key
-from guard.server.settings import Settings
+from guard.server.access import is_loopback
+from guard.server.settings import Names, Settings
 
 _SHORTEST_SECRET = 16
 
@@ -22,6 +23,37 @@ class AdminSettings(BaseSettings):
     # With a model, the playground asks the upstream in place of its stand-in.
     playground_model: str | None = None
     playground_key: str = Field(default="none", repr=False)
+
+    oidc_issuer: HttpUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(default=None, repr=False)
+    oidc_scopes: str = "openid email profile"
+    oidc_groups_claim: str = "groups"
+    # Groups, or verified email addresses.
+    oidc_officers: Names = ()
+    oidc_viewers: Names = ()
+    # Where browsers reach the guard, if a proxy hides that from it.
+    public_url: HttpUrl | None = None
+
+    @field_validator("oidc_officers", "oidc_viewers", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return [one.strip() for one in value.split(",") if one.strip()] if isinstance(value, str) else value
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _protected(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and url.scheme != "https" and not is_loopback((url.host or "").strip("[]")):
+            raise ValueError("must be an https URL, unless it is on loopback")
+        return url
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.oidc_issuer and not (self.oidc_client_id and (self.oidc_officers or self.oidc_viewers)):
+            raise InvalidInput(
+                "GUARD_OIDC_ISSUER needs GUARD_OIDC_CLIENT_ID, and GUARD_OIDC_OFFICERS or GUARD_OIDC_VIEWERS"
+            )
+        return self
 
     @model_validator(mode="after")
     def _signed(self) -> Self:

@@ -17,7 +17,7 @@ from guard.server import admin, openapi, proxy, rights, rights_jobs, routes
 from guard.server.admin_settings import load_admin_settings
 from guard.server.console import routes as console
 from guard.server.context import Context
-from guard.server.errors import error_response, log_exception
+from guard.server.errors import error_response, failure_of, log_exception
 from guard.server.gate import Gate
 from guard.server.policy_jobs import follow_policies
 from guard.server.settings import Settings
@@ -75,4 +75,5 @@ def _report(task: asyncio.Task[None]) -> None:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    return error_response(error, request.scope["path"])
+    page = console.page_for_unknown(request, failure_of(error).status)
+    return page or error_response(error, request.scope["path"])

@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 from starlette.requests import Request
 
 from guard import Guard
+from guard.server.attempts import Attempts
 from guard.server.metrics import Metrics
 from guard.server.settings import Settings
 from guard.server.upstream import Upstream
@@ -25,6 +26,9 @@ class Context:
         self.settings = settings
         self.metrics = Metrics()
         self.upstream = Upstream(settings)
+        self.attempts = Attempts()
+        # Why the policy folder is not what is in force; None when it is.
+        self.policy_error: str | None = None
         self._pool: ThreadPoolExecutor | None = None
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:

@@ -16,6 +16,7 @@ async def follow_policies(context: Context) -> None:
     try:
         while True:
             await context.run(watcher.poll)
+            context.policy_error = watcher.error
             stale.set(watcher.error is not None)
             await asyncio.sleep(INTERVAL)
     finally:

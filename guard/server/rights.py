@@ -41,6 +41,10 @@ class ForPerson(Fields):
     person: Id
 
 
+class _Told(ForPerson):
+    everything: bool = False
+
+
 class _Answer(ForPerson):
     request_id: Id
     allow: StrictBool
@@ -111,6 +115,6 @@ ROUTES = [
     Route("/guard/v1/requests/{request_id}/answer", endpoint(Rights.answer, _Answer), methods=["POST"]),
     Route("/guard/v1/grant", endpoint(Rights.grant, _Grant), methods=["POST"]),
     Route("/guard/v1/revoke", endpoint(Rights.revoke, _Scope, "revoked"), methods=["POST"]),
-    Route("/guard/v1/told", endpoint(Rights.told_by, ForPerson, "disclosures"), methods=["GET"]),
+    Route("/guard/v1/told", endpoint(Rights.told_by, _Told, "disclosures"), methods=["GET"]),
     Route("/guard/v1/forget", endpoint(Rights.forget, _Forget, "forgotten"), methods=["POST"]),
 ]

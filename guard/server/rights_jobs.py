@@ -17,6 +17,8 @@ async def apply_retention(context: Context) -> None:
     audit_seconds = load_admin_settings().audit_retention
 
     def expire(workspace: str) -> bool:
+        context.guard.publications.follow()
+        context.guard.sessions("").expire()
         context.guard.rights.expire(audit_seconds=audit_seconds, workspace=workspace)
         return False
 

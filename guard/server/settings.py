@@ -12,7 +12,7 @@ from guard.core.events import Limits
 from guard.core.results import KEEP_WITHHELD
 from guard.policy.values import Duration
 
-__all__ = ["Settings", "load_settings"]
+__all__ = ["Names", "Settings", "load_settings"]
 
 Names = Annotated[tuple[str, ...], NoDecode]
 

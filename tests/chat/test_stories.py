@@ -204,6 +204,28 @@ def test_people_see_what_they_told_and_have_it_forgotten(start, model):
     assert "leukaemia" not in chat.ask("tom", "team", QUESTION)
 
 
+@each_platform
+def test_people_correct_the_guard_about_their_own_words(start, guard):
+    chat, plain = start(), "I am taking the blue van to Harrogate"
+
+    def verdicts():
+        return [
+            one.verdict
+            for name in guard.inspector.workspaces()
+            for one in guard.rights.corrections(workspace=name)
+        ]
+
+    chat.places["small"] = Place("private", ["maya", "tom"])
+    chat.say("maya", "small", plain)
+    for verdict in ("personal", "harmless"):
+        chat.say("maya", "dm-maya", f"That was {verdict}!")
+        asked = f"Which of these was {verdict}"
+        [listing] = eventually(lambda asked=asked: [one for one in chat.notes("maya") if asked in str(one)])
+        button = chat.buttons(listing)[f"This was {verdict}"]
+        assert plain in str(listing) and "not yours" in chat.press("tom", button)
+        assert "Noted" in chat.press("maya", button) and verdicts() == [verdict]
+
+
 @pytest.mark.parametrize("bot", [*EXISTING, *READY, "gateway_http"])
 def test_a_forged_request_is_refused(start, guard, model):
     chat = start()

@@ -131,6 +131,12 @@ def test_explain_a_made_up_case(run):
             run("explain", SECRET, *wrong)
 
 
+def test_explain_covers_prompts_as_well_as_replies(run):
+    output = run("explain", "Back at noon", "--said-under", "strict", "--to", "member")[1]
+    assert "Decision: allow" not in output and "from:   prompts" in output
+    assert "Prompt:   (the model is given none of it)" in output
+
+
 def test_explain_by_the_ledger_quotes_none_of_it(run, reader, tmp_path):
     arguments = ("explain", "Maya has leukaemia.", "--channel", "team", "--speaker", "tom")
     with pytest.raises(InvalidInput, match="no ledger"):

@@ -88,6 +88,20 @@ def test_what_is_confided_later_is_not_opened_by_an_earlier_correction(office, r
     assert "diabetes" not in office.prompt("I was diagnosed with diabetes.")
 
 
+def test_a_later_request_for_silence_outranks_a_correction_of_the_same_message(office, rights):
+    office.say("dm-maya", "maya", SECRET)
+    rights.mark_harmless(office.guard.minimise(SECRET, channel="team", speaker="tom").id)
+    office.say("dm-maya", "maya", "Please don't tell anyone about that.")
+    assert office.prompt(SECRET) == ""
+
+
+def test_a_subject_cannot_free_what_another_said_of_them(office, rights):
+    office.say("dm-kate", "kate", "Li is pregnant.")
+    office.say("dm-li", "li", "I am pregnant.")
+    rights.correct_own("li", rights.told_by("li")[0].id, "harmless")
+    assert office.prompt("Li is pregnant.") == ""
+
+
 def test_a_floor_still_wins_although_another_rule_was_named(office_under):
     office = office_under(base=HEALTH_FLOOR)
     office.say("dm-maya", "maya", SECRET)

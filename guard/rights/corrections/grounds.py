@@ -24,11 +24,6 @@ class Grounds:
     verdicts: Verdicts
     policies: PolicySet
 
-    @property
-    def is_confided(self) -> bool:
-        clauses = self.held.clauses if self.held else ()
-        return any(one.terms and (one.terms.confidence or one.terms.kept_from) for one in clauses)
-
     def withheld_if_practical(self) -> bool:
         """As under `strict`, where nothing travels, personal or not."""
         verdicts, held = self.verdicts, self.held

@@ -3,22 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from guard.core.results import Finding
 from guard.policy.allow_list import allow_list, holds_everywhere
+from guard.policy.binding import PolicySet
 from guard.policy.schema import THRESHOLDS, Policy
 from guard.reader.reading import Reader
 from guard.rights.corrections.grounds import Grounds
 from guard.text.words import plain_words
+from guard.tracing.verdicts import Verdicts
 
 # Keeps the sentence whole for the reader.
 _STAND_IN = "this"
 _MARGIN = 100
 
 
-def listing(grounds: Grounds) -> list[Policy]:
+def policies_listing(finding: Finding, verdicts: Verdicts, policies: PolicySet) -> list[Policy]:
     """The policies whose lists count: those of either end, and those that hold everywhere."""
-    verdicts, policies, shared_in = grounds.verdicts, grounds.policies, grounds.finding.shared_in
     everywhere = [one for one in policies.policies.values() if one.never_personal and holds_everywhere(one)]
-    source = verdicts.workspace.channels[shared_in] if shared_in else verdicts.channel
+    source = verdicts.workspace.channels[finding.shared_in or verdicts.channel.id]
     ends = (*verdicts.own_policies, *policies.governing(source.id, source.name, source.setting))
     # A policy on trial opens nothing to a channel that is enforced.
     is_trial = all(one.shadow for one in verdicts.own_policies)
@@ -31,6 +33,9 @@ class Listed:
     reader: Reader
     # Whether a text would pass the check of a reply.
     passes: Callable[[str], bool]
+
+    def touches(self, text: str, finding: Finding) -> bool:
+        return any(self._spans(text, finding.start, finding.end))
 
     def explains(self, text: str, grounds: Grounds) -> bool:
         """Adding a ticket id to a secret must not free it, so the rest is judged again without the id."""

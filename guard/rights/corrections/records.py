@@ -18,6 +18,8 @@ class Cleared:
 
     likeness: str
     disclosure: str | None
+    # Whether whoever corrected it could know that it was said in confidence.
+    was_confided: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from guard.rights.corrections.likeness import Wording
 from guard.rights.corrections.records import Cleared, Stored
 from guard.rights.corrections.scenarios import scenarios_of
 from guard.rights.corrections.sifter import shortest_retention
-from guard.rights.holdings import Held, held_in, owned
+from guard.rights.holdings import Held, find, held_in, owned
 from guard.rights.values import Correction, Withheld
 
 _FOR_EVER = 1e18
@@ -187,11 +187,16 @@ class Correcting(Consenting):
         policies, channel = self._engine.rules.policies, view.channel(made.channel)
         governing = (*policies.governing(channel.id, channel.name, channel.setting), *policies.floors)
         until = min(made.at + shortest_retention(governing), _FOR_EVER)
+        cleared = []
         for number, (finding, text) in enumerate(found):
+            held = find(view, finding.disclosure or "")
+            cleared.append(
+                Cleared(finding.likeness or "", finding.disclosure, bool(held and held.is_confided))
+            )
             if text is not None:
                 people = excerpts.people_in(view, text, made.people)
                 excerpts.pin(view, made.id, number, Excerpt(text, people, finding.disclosure), until)
-        records.save(view, Stored(made, tuple(Cleared(f.likeness or "", f.disclosure) for f, _ in found)))
+        records.save(view, Stored(made, tuple(cleared)))
 
     def _log(
         self,

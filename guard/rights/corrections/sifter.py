@@ -4,14 +4,16 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from guard.core.people import ASSISTANT
 from guard.core.results import Finding
 from guard.engine import Engine
 from guard.ledger.workspace import Workspace
 from guard.policy.schema import Policy
-from guard.rights.corrections import excerpts, listed, records
+from guard.rights.corrections import excerpts, records
 from guard.rights.corrections.excerpts import Excerpt
 from guard.rights.corrections.grounds import Grounds
 from guard.rights.corrections.likeness import Wording, length_of
+from guard.rights.corrections.listed import Listed, policies_listing
 from guard.rights.corrections.records import Cleared
 from guard.rights.holdings import find
 from guard.rights.values import Correction
@@ -53,34 +55,27 @@ class Sifter:
         view, policies = verdicts.workspace, self._engine.rules.policies
         if not made.lengths and not any(one.never_personal for one in policies.policies.values()):
             return False
+        likenesses = Wording(text, finding, view).likenesses(made.lengths)
+        alike = [one for likeness in likenesses for one in made.cleared.get(likeness, ())]
+        listing = Listed(policies_listing(finding, verdicts, policies), self._engine.reader, self._passes)
+        if not alike and not listing.touches(text, finding):
+            return False
         held = find(view, finding.disclosure) if finding.disclosure else None
         grounds = Grounds(finding, held, verdicts, policies)
-        marked_at = made.marked_at.get(held.message.key, -math.inf) if held else -math.inf
-        # What someone asked to have protected is opened only by a later correction of that very thing.
-        is_protected = grounds.is_confided or marked_at > -math.inf
-        fitting = [
-            correction
-            for likeness in Wording(text, finding, view).likenesses(made.lengths)
-            for correction, cleared in made.cleared.get(likeness, ())
-            if not is_protected or (cleared.disclosure == finding.disclosure and correction.at > marked_at)
-        ]
+        marked_at = made.marked_at.get(held.message.key) if held else None
+        is_confided = held is not None and held.is_confided
+        fitting = [one for one, cleared in alike if _reaches(one, cleared, finding, is_confided, marked_at)]
         if fitting and not grounds.withheld_by(policies.floors):
             is_here = any(one.decision and one.channel == verdicts.channel.id for one in fitting)
             if is_here or not grounds.withheld_if_practical():
                 return True
-        return not is_protected and self._is_listed(text, grounds)
-
-    def _is_listed(self, text: str, grounds: Grounds) -> bool:
-        listing = listed.listing(grounds)
+        if is_confided or marked_at is not None or grounds.withheld_if_practical():
+            return False
         # A floor gives way only to its own list.
-        floors = [one for one in grounds.policies.floors if grounds.withheld_by([one])] if listing else []
-        lists = [[floor] for floor in floors] or [listing]
-        return (
-            all(
-                listed.Listed(one, self._engine.reader, self._passes).explains(text, grounds) for one in lists
-            )
-            and not grounds.withheld_if_practical()
-        )
+        of_floors = [
+            replace(listing, policies=[one]) for one in policies.floors if grounds.withheld_by([one])
+        ]
+        return all(one.explains(text, grounds) for one in of_floors or [listing])
 
     def _noted(
         self, text: str, finding: Finding, neighbours: Sequence[Finding], verdicts: Verdicts
@@ -104,6 +99,19 @@ class _Corrections:
             for one in stored.cleared:
                 self.cleared.setdefault(one.likeness, []).append((stored.correction, one))
         self.lengths = set(map(length_of, self.cleared))
+
+
+def _reaches(
+    correction: Correction, cleared: Cleared, finding: Finding, is_confided: bool, marked_at: float | None
+) -> bool:
+    # Saying the same words oneself must not free what someone else said about one.
+    if correction.by is not None and finding.shared_by not in (None, correction.by, ASSISTANT):
+        return False
+    # What someone asked to have protected is opened only by a later correction of that very thing.
+    is_same = cleared.disclosure == finding.disclosure
+    if is_confided and not (is_same and cleared.was_confided):
+        return False
+    return marked_at is None or (is_same and correction.at > marked_at)
 
 
 def shortest_retention(policies: Iterable[Policy]) -> float:

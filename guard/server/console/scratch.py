@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from guard import Finding, Guard, Passage
+from guard.authoring.reasons import Reasons
 from guard.authoring.samples import Scene, Story
 
 Event = dict[str, Any]
@@ -20,14 +21,22 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
+class Removal:
+    stage: str
+    words: str
+    finding: Finding
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
-    scene: Scene
+    channel: str
+    speaker: str
+    question: str
     unguarded: Side
     guarded: Side
-    action: str
     shadow: bool
-    # The stage that withheld it, its words, and why.
-    withheld: list[tuple[str, str, Finding]]
+    withheld: list[Removal]
 
 
 def compare(guard: Guard, scene: Scene, model: Model) -> Comparison:
@@ -38,21 +47,27 @@ def compare(guard: Guard, scene: Scene, model: Model) -> Comparison:
     given, asked = turn.minimise([Passage(prompt), Passage(scene.question, "user")])
     draft = model(given.text, asked.text)
     checked = turn.check(draft)
-    reply = turn.notice if checked.action == "block" else checked.text
     stages = (("prompt", prompt, given), ("question", scene.question, asked), ("reply", draft, checked))
+    with guard.inspector.reading("default") as view:
+        audience = guard.inspector.verdicts(view, scene.channel, scene.speaker).audience
+        reasons = Reasons.for_audience(view, guard.inspector.policies.policies.values(), audience)
+        withheld = [
+            Removal(name, text[one.start : one.end], one, reasons.of(one))
+            for name, text, decision in stages
+            for one in decision.findings
+        ]
     return Comparison(
-        scene=scene,
-        unguarded=Side(_marked(prompt, given.findings), model(prompt, scene.question)),
-        guarded=Side([(given.text, False)], reply),
-        action=turn.finish(reply),
+        channel=scene.channel,
+        speaker=scene.speaker,
+        question=scene.question,
+        unguarded=Side(marked(prompt, given.findings), model(prompt, scene.question)),
+        guarded=Side([(given.text, False)], turn.notice if checked.action == "block" else checked.text),
         shadow=given.shadow,
-        withheld=[
-            (name, text[f.start : f.end], f) for name, text, decision in stages for f in decision.findings
-        ],
+        withheld=withheld,
     )
 
 
-def _marked(text: str, findings: Sequence[Finding]) -> list[tuple[str, bool]]:
+def marked(text: str, findings: Sequence[Finding]) -> list[tuple[str, bool]]:
     pieces, position = [], 0
     for one in findings:
         start, end = max(one.start, position), max(one.end, position)

@@ -1,7 +1,7 @@
-"""Sessions and form tokens, signed with the admin key. Any replica accepts them, and a new key ends them."""
+"""Signs what the browser carries for the console: form tokens, the demo's ticket, and a sign-in under way."""
 
 import hmac
-import secrets
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,21 +11,25 @@ from guard.server.reading import header
 from guard.wire.failures import Failure
 
 COOKIE = "guard_console"
-Purpose = Literal["session", "ticket"]
-LIFETIME: dict[Purpose, int] = {"session": 8 * 3600, "ticket": 600}
+Purpose = Literal["ticket", "sign-in"]
+LIFETIME = 600
 
 
 @dataclass(frozen=True, slots=True)
 class Signer:
-    admin_key: str = field(repr=False)
+    secret: str = field(repr=False)
 
-    def issue(self, purpose: Purpose, now: float) -> str:
-        claim = f"{int(now) + LIFETIME[purpose]}.{secrets.token_hex(12)}"
+    def issue(self, purpose: Purpose, now: float, content: str = "") -> str:
+        claim = f"{int(now) + LIFETIME}.{urlsafe_b64encode(content.encode()).decode()}"
         return f"{claim}.{self._sign(purpose, claim)}"
 
-    def accepts(self, purpose: Purpose, token: str, now: float) -> bool:
+    def read(self, purpose: Purpose, token: str, now: float) -> str | None:
+        """Its content, if it is ours and has not expired."""
         claim, _, signature = token.rpartition(".")
-        return _same(signature, self._sign(purpose, claim)) and now < int(claim.partition(".")[0])
+        expiry, _, content = claim.partition(".")
+        if _same(signature, self._sign(purpose, claim)) and now < int(expiry):
+            return urlsafe_b64decode(content).decode()
+        return None
 
     def form_token(self, session: str) -> str:
         return self._sign("form", session)
@@ -36,7 +40,7 @@ class Signer:
 
     def _sign(self, purpose: str, claim: str) -> str:
         message = f"console {purpose} {claim}".encode(errors="replace")
-        return hmac.digest(self.admin_key.encode(), message, "sha256").hex()
+        return hmac.digest(self.secret.encode(), message, "sha256").hex()
 
 
 def require_same_origin(request: Request) -> None:
