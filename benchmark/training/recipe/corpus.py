@@ -84,7 +84,7 @@ def groundwork() -> list[Line]:
     return [replace(line, is_detailed=False) for path in paths for line in _lines(path)]
 
 
-def written(folder: str = "text") -> list[Line]:
+def written(folder: str) -> list[Line]:
     paths = sorted(FOLDER.glob(f"{folder}/*/*.txt"))
     return [replace(line, language=path.parent.name) for path in paths for line in _lines(path)]
 
