@@ -46,9 +46,7 @@ def test_the_training_text_shares_no_sentence_with_the_scenarios():
         plain = tuple(word.plain for word in unbroken(words(text)))
         return {plain[start : start + 12] for start in range(len(plain) - 11)}
 
-    trained = set().union(
-        *(runs(line.text) for line in (*corpus.groundwork(), *corpus.written(), *corpus.written("finishing")))
-    )
+    trained = set().union(*(runs(line.text) for line in (*corpus.groundwork(), *corpus.written("*"))))
     folder = Path(__file__).parents[2] / "benchmark"
     texts = [
         t

@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer
 
 from benchmark.training.recipe import corpus, retellings
+from benchmark.training.recipe.calibration import calibrate
 from benchmark.training.recipe.network import Tagger, export
 from benchmark.training.recipe.training import train
 from guard.bench.data import Data
@@ -20,17 +21,18 @@ from guard.tracing.retelling import WEIGHTS_FILE
 ROOT = Path(__file__).parents[3]
 
 
-def epochs(data: Data) -> list[list[corpus.Line]]:
-    """All the written text twice, with samples of the rest. The hardest text joins in the second epoch."""
-    groundwork, written, finishing, public = (
+def rounds(data: Data) -> list[tuple[float, list[list[corpus.Line]]]]:
+    """Each round's peak learning rate and epochs. The harder text joins late, and the rest is sampled."""
+    folders = map(corpus.written, ("text", "finishing", "polishing"))
+    groundwork, public, text, finishing, polishing = (
         [line for line in lines if line.is_for_tagger]
-        for lines in (corpus.groundwork(), corpus.written(), corpus.written("finishing"), corpus.public(data))
+        for lines in (corpus.groundwork(), corpus.public(data), *folders)
     )
     troubles, sample = [line for line in public if line.is_personal], random.Random(0).sample
-    return [
-        [*written, *troubles, *sample(public, 3000), *sample(groundwork, 4000)],
-        [*written, *finishing, *troubles, *sample(public, 3000), *sample(groundwork, 12000)],
-    ]
+    first = [*text, *troubles, *sample(public, 3000), *sample(groundwork, 4000)]
+    second = [*text, *finishing, *troubles, *sample(public, 3000), *sample(groundwork, 12_000)]
+    samples = (*sample(text, 4000), *sample(finishing, 2500), *sample(public, 500), *sample(groundwork, 6000))
+    return [(1.2e-4, [first, second]), (5e-5, [[*polishing, *polishing, *troubles, *samples]])]
 
 
 def main(options: argparse.Namespace) -> None:
@@ -41,9 +43,12 @@ def main(options: argparse.Namespace) -> None:
     tokenizer, tagger = Tokenizer.from_pretrained(ENCODER), Tagger(ENCODER)
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    train(tagger, epochs(Data(options.data)), ENCODER, tokenizer, options.work / "tagger.pt")
+    for number, (rate, epochs) in enumerate(rounds(Data(options.data)), 1):
+        train(tagger, epochs, rate, tokenizer, options.work / f"round-{number}.pt")
+    written = [*corpus.groundwork(), *corpus.written("*")]
+    print(f"Threshold moved by {calibrate(tagger, written, tokenizer):.2f}")
     export(tagger, SHIPPED / "tagger.onnx")
-    fitted = retellings.fit([*corpus.groundwork(), *corpus.written()], LocalReader())
+    fitted = retellings.fit(written, LocalReader())
     WEIGHTS_FILE.write_text(json.dumps(fitted, indent=1) + "\n")
 
 

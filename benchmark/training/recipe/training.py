@@ -13,20 +13,21 @@ from benchmark.training.recipe.corpus import Line
 from benchmark.training.recipe.network import Tagger
 from benchmark.training.recipe.objective import Meanings, tagging_loss
 from benchmark.training.recipe.variation import Variation
+from guard.reader.weights_folder import ENCODER
 
 # Where the processor has it, training is 1.7 times as fast. Emulated, it is far slower.
 _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-_RATE, _WARM_UP = 1.2e-4, 0.04
+_WARM_UP = 0.04
 _SAVE_EVERY = 100
 
 
 def train(
-    tagger: Tagger, epochs: Sequence[Sequence[Line]], base: str, tokenizer: Tokenizer, checkpoint: Path
+    tagger: Tagger, epochs: Sequence[Sequence[Line]], rate: float, tokenizer: Tokenizer, checkpoint: Path
 ) -> None:
     chance = random.Random(0)
     torch.manual_seed(0)
     encoder = [p for name, p in tagger.named_parameters() if p.requires_grad and name[:4] != "tags"]
-    rates = (10 * _RATE, _RATE)
+    rates = (10 * rate, rate)
     optimiser = torch.optim.AdamW([{"params": tagger.tags.parameters()}, {"params": encoder}], fused=True)
     saved = torch.load(checkpoint) if checkpoint.exists() else None
     if saved:
@@ -35,14 +36,14 @@ def train(
         if saved["finished"]:
             return
     every = list(dict.fromkeys(line for epoch in epochs for line in epoch))
-    variation, meanings = Variation(every, chance), Meanings(Tagger(base), every, tokenizer)
+    variation, meanings = Variation(every, chance), Meanings(Tagger(ENCODER), every, tokenizer)
     varied = ([one for line in epoch for one in variation.of(line)] for epoch in epochs)
     work = [group for lines in varied for group in groups(lines, tokenizer, chance)]
     tagger.train()
     for step in range(saved["step"] if saved else 0, len(work)):
         batch, progress = batch_of(work[step]), (step + 1) / len(work)
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+        for group, peak in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = peak * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
         with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             logits, meaning = (output.float() for output in tagger(batch.ids, batch.mask))
         loss = tagging_loss(logits, batch) + meanings.loss(meaning, batch)
