@@ -15,7 +15,7 @@ from guard.recording import listeners
 from guard.recording.builder import Draft, MessageBuilder
 from guard.text.names import nearest
 from guard.text.spans import Span, touched
-from guard.text.words import words
+from guard.text.words import plain_words, words
 
 # The belief in a phrase that the model calls personal: above every threshold.
 _BELIEF = 0.97
@@ -103,6 +103,7 @@ def _personal(part: Part, phrase: Phrase, has_writer: bool) -> Part:
         personal=max(part.personal, _BELIEF),
         practical=0.0,
         certainty=1.0,
+        is_someones=True,
         category=part.category if is_credential else phrase.category,
         others=phrase.about != WRITER or not has_writer,
     )
@@ -154,4 +155,5 @@ def _located(request: Request, workspace: Workspace, *, is_permission: bool) -> 
     part = Part(0, len(text), 0.0, 0.0, "plan", request="share" if is_permission else "hush")
     span = None if start < 0 else (start, start + len(who))
     part = replace(part, listeners=span, for_anyone=who == _ANYONE)
-    return Located(part, words(text), workspace.names.find(text, words(text)), (), False)
+    said = words(text)
+    return Located(part, said, workspace.names.find(text, said), (), False, (), frozenset(plain_words(text)))

@@ -30,6 +30,8 @@ class Part:
     # For a request: where it names who may, or may not, be told. A permission may be for anyone.
     listeners: tuple[int, int] | None = None
     for_anyone: bool = False
+    # An assisting model says that it is about a particular person, whether or not a word shows that.
+    is_someones: bool = False
 
 
 Reading = tuple[Part, ...]

@@ -123,7 +123,7 @@ class Screen:
             voice.topic = found.named[0].people
         claim = replace(
             self.claim(clause, text[clause.start : clause.end], named),
-            about_someone=is_known or (is_unnamed and not voice.in_code),
+            about_someone=is_known or found.part.is_someones or (is_unnamed and not voice.in_code),
             certainty=found.part.certainty,
             echoes_a_guess=named and bool(clause.stems) and voice.asked.issuperset(clause.stems),
         )

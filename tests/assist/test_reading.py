@@ -98,7 +98,7 @@ def test_part_of_a_message_is_protected_too(office, model):
     assert "Tuesdays before 2pm" in given
 
 
-@pytest.mark.parametrize("who", ["Maya", "The user"])
+@pytest.mark.parametrize("who", ["Maya", "The user", "Sadly"])
 def test_memory_with_no_origin(office, model, who):
     note = f"{who} has dialysis and cannot do Tuesdays."
     model.readings[note] = personal("has dialysis", f"{who} cannot do Tuesdays.")
