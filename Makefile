@@ -9,7 +9,7 @@ demo: .venv/.product
 
 install: .venv/.everything
 
-test: lint
+test: lint .venv/.agents
 	$(BIN)/pytest
 
 lint: .venv/.everything
@@ -30,6 +30,13 @@ $(BIN)/python:
 .venv/.product: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv (a minute or two, once)"
 	$(PIP) --editable .
+	@touch $@
+
+# The libraries of examples/agents, apart from the guard's own: mem0 needs an older protobuf.
+.venv/.agents: examples/agents/requirements.txt examples/agents/constraints.txt
+	$(PYTHON) -m venv .venv/agents
+	.venv/agents/bin/pip install --quiet --disable-pip-version-check --no-compile \
+		--requirement examples/agents/requirements.txt --constraint examples/agents/constraints.txt
 	@touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python

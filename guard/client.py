@@ -51,6 +51,7 @@ T = TypeVar("T")
 _BAD_INPUT = (400, 404, 409, 413)
 _COUNT = TypeAdapter(int)
 _DECISION = TypeAdapter(Decision)
+_OBJECTS = TypeAdapter(list[dict[str, Any]])
 _REQUEST = TypeAdapter(Request)
 _REQUESTS = TypeAdapter(list[Request])
 _TOLD = TypeAdapter(list[Told])
@@ -120,6 +121,29 @@ class Client:
         return self._decide(
             "minimise", text, channel=channel, speaker=speaker, thread=thread, audience=audience
         )
+
+    def filter(
+        self,
+        passages: Sequence[Mapping[str, str | None]],
+        *,
+        channel: str,
+        speaker: str,
+        thread: str | None = None,
+        audience: Sequence[str] | None = None,
+    ) -> list[Decision]:
+        """`minimise` for retrieved passages. Each has `text`, and may have `channel`, `speaker`, `tool`."""
+        where: dict[str, Any] = {
+            "channel": channel,
+            "speaker": speaker,
+            "thread": thread,
+            "audience": audience,
+        }
+        if self._local:
+            from guard.server.retrieval import passages_of
+
+            return self._local.filter(passages_of(passages), **where, workspace=self.workspace)
+        answers = self._call("POST", "filter", passages=list(map(dict, passages)), **where).get("passages")
+        return [_parsed(_DECISION, one | {"id": one.get("decision")}) for one in _parsed(_OBJECTS, answers)]
 
     def open_requests(self, decision: str) -> list[Request]:
         """Opens consent requests for what a decision held back. None is ever returned twice."""

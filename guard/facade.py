@@ -22,6 +22,7 @@ from guard.reader import Reader, load_reader
 from guard.recording.recorder import Recorder
 from guard.rights import Rights
 from guard.rights.corrections import marks
+from guard.tools.service import Tools
 from guard.turn import Passage, Turn
 
 DEFAULT_WORKSPACE = "default"
@@ -35,6 +36,7 @@ class Guard:
         self.engine = engine
         # For this package's own server and tools; not part of the supported surface.
         self.inspector = Inspector(engine)
+        self.tools = Tools(engine)
         self.publications = Publications(engine, has_files=has_files)
         # Consent, corrections, access and erasure. It watches decisions, so that `ask` rules open requests.
         self.rights = Rights(engine)
@@ -131,6 +133,22 @@ class Guard:
             channel=channel, speaker=speaker, workspace=workspace, thread=thread, audience=audience
         )
         return turn.minimise([Passage(text)])[0]
+
+    def filter(
+        self,
+        passages: Sequence[Passage],
+        *,
+        channel: str,
+        speaker: str,
+        workspace: str = DEFAULT_WORKSPACE,
+        thread: str | None = None,
+        audience: Sequence[str] | None = None,
+    ) -> list[Decision]:
+        """`minimise` for retrieved passages, each with its own origin. The decisions come in their order."""
+        turn = self.turn(
+            channel=channel, speaker=speaker, workspace=workspace, thread=thread, audience=audience
+        )
+        return turn.minimise(passages)
 
     def reread(self, *, workspace: str = DEFAULT_WORKSPACE) -> int:
         """Recomputes the readings made by any other reader, and returns how many. It can be interrupted."""

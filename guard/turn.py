@@ -14,13 +14,14 @@ from guard.core.results import Action, AuditRecord, Decision, Finding
 from guard.engine import Engine
 from guard.reader.parallel import for_each
 from guard.reader.reading import Reading
-from guard.recording import proxied
+from guard.recording import derived, proxied
 from guard.recording.builder import Draft
 from guard.recording.labelled import as_message
 from guard.recording.recorder import origin_in, proxied_key
 from guard.rights.corrections.sifter import Sifter
 from guard.text.sentences import next_cut, sentences
 from guard.text.words import plain_words, words
+from guard.tools.results import ToolResults
 from guard.tracing import prompt
 from guard.tracing.labelled import by_label
 from guard.tracing.reply import ReplyCheck
@@ -38,6 +39,9 @@ class Passage:
     role: Literal["user", "assistant", "system", "tool"] = "system"
     channel: str | None = None
     speaker: str | None = None
+    # The tool that returned it, and whether that was before the speaker's present question.
+    tool: str | None = None
+    is_earlier_result: bool = False
 
 
 class Turn:
@@ -59,6 +63,10 @@ class Turn:
         self._vouched: list[Message] = []
         self._met_block = False
         self._sifter = Sifter(engine, workspace, self._passes)
+        # None when nobody asked, and then the prompt's texts are what the reply is made from.
+        self._asker = None if speaker == ASSISTANT else speaker
+        self._made_from: list[str] = []
+        self._has_unseen_context = False
         with self._screening() as screen:
             self._first_epoch = screen.verdicts.channel.epoch
             for reader in self._only or ():
@@ -77,10 +85,16 @@ class Turn:
     def hear(self, text: str) -> None:
         """Records the last user message, less whatever in it was recorded before."""
         require_text(text, "the message", None)
+        if self._asker is None:
+            return
         with failing_closed():
             with self._engine.ledger.reading(self._workspace) as workspace:
                 fresh, source = proxied.newly_heard(text, workspace, self._channel, self._speaker)
             self._record(fresh[-self._engine.limits.text_characters :], source)
+
+    def has_unseen_context(self) -> None:
+        """Notes that the model sees more than was minimised, through hosted tools or the provider's state."""
+        self._has_unseen_context = True
 
     def minimise(self, passages: Sequence[Passage]) -> list[Decision]:
         """Removes from each passage what this audience may not have."""
@@ -92,14 +106,18 @@ class Turn:
             unread = {text for traced in traces for text in traced.unread}
             unread.update(one.text for one in passages if one.channel is not None)
             readings = for_each(self._engine.reader.read, unread)
+            results = ToolResults(self._engine, self._workspace, self._channel, self._asker, passages)
         with self._screening() as screen:
+            self._vouched += results.support(screen.verdicts, self._only)
             labelled = [self._by_label(one, readings, screen.verdicts) for one in passages]
             decisions = []
             for passage, traced, findings in zip(passages, traces, labelled, strict=True):
-                writer = passage.speaker or (self._speaker if passage.role == "user" else None)
-                findings += prompt.withheld(traced, readings, screen, Voice(writer, self._speaker))
+                writer = passage.speaker or (self._asker if passage.role == "user" else None)
+                findings += prompt.withheld(traced, readings, screen, Voice(writer, self._asker))
+                findings = results.weigh(passage, findings, screen.verdicts)
                 findings = self._sift(passage.text, sorted(set(findings), key=lambda f: f.start))
                 decisions.append(self._minimised(passage.text, findings))
+        self._made_from += [] if self._asker else [decision.text for decision in decisions]
         found = [one for decision in decisions for one in decision.findings]
         with failing_closed():
             self._audit("prompt", "redact" if found else "allow", found)
@@ -188,7 +206,7 @@ class Turn:
         released = []
         with self._screening() as screen:
             latest = screen.verdicts.workspace.latest(self._channel, 6)
-            ask = next((one for one in latest if one.origin.speaker == self._speaker), None)
+            ask = next((one for one in latest if one.origin.speaker == self._asker), None)
             for piece in pieces:
                 known = len(state.findings)
                 checked = state.sentence(piece, readings[piece], screen, ask, self._sift)
@@ -222,10 +240,12 @@ class Turn:
             if key not in workspace.messages:
                 channel = workspace.channel(self._channel)
                 origin = origin_in(channel, speaker, self._engine.clock(), self._thread, self._only)
-                addressee = self._speaker if source == "reply" else None
-                self._engine.builder(workspace).write(
+                addressee = self._asker if source == "reply" else None
+                written = self._engine.builder(workspace).write(
                     Draft(key, key, origin, source, text, reading, addressee)
                 )
+                if self._made_from:
+                    workspace.put(derived.with_origins(written, self._made_from, workspace))
 
     def _audit(self, stage: Literal["prompt", "reply"], action: Action, findings: Sequence[Finding]) -> None:
         audience = self._verdicts.audience

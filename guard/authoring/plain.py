@@ -4,9 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from guard.policy.allow_list import holds_everywhere
 from guard.policy.schema import NOTICE, Effect, Policy, Rule
+from guard.policy.tools import ANYONE, ASKER, Tool
 from guard.policy.values import UNITS
 
-__all__ = ["describe", "describe_binding", "describe_rule", "is_default", "length_of_time", "reason"]
+__all__ = [
+    "describe",
+    "describe_binding",
+    "describe_destination",
+    "describe_results",
+    "describe_rule",
+    "describe_tool",
+    "is_default",
+    "length_of_time",
+    "reason",
+]
 
 _OUTCOMES: dict[Effect, str] = {
     "allow": "may be repeated",
@@ -22,11 +33,19 @@ _CAUTIONS = {
 _TERMS = {"none": "with no terms", "confidence": "in confidence", "permission": "with leave to pass it on"}
 _MOST_LISTED = 12
 _KINDS = {"dm": "direct messages", "meeting": "meetings"}
+_REACHES = {
+    "anyone": "anyone",
+    "workspace": "the whole workspace",
+    "here": "the reply's audience",
+    "asker": "whoever asked",
+    "nobody": "nobody",
+}
 _RESTRICTED = "that some reader could not read where it was said"
 _WITHOUT_A_RULE = {
     "own-words": "Its speaker is the only reader.",
     "audience-could-read": "Every reader could read it where it was said.",
     "practical": "It is not personal, and practical facts may flow.",
+    "undeclared-tool": "It is personal, and comes from a tool that no policy declares.",
     "consent": "Its owner has consented for this audience.",
     "lifted": "Its subject has since told these readers, or a correction or an allow-list frees it.",
     "permission": "Its speaker said that this audience may be told.",
@@ -39,7 +58,7 @@ def describe(policy: Policy) -> list[str]:
     if holds_everywhere(policy) and not policy.floor:
         settings = ()
     lines = [_setting(policy, setting) for setting in settings if policy.has_say_on(setting)]
-    lines += map(describe_rule, policy.rules)
+    lines += [*map(describe_rule, policy.rules), *(describe_tool(*one) for one in policy.tools.items())]
     if policy.caution in _CAUTIONS:
         lines.append(_CAUTIONS[policy.caution])
     if policy.categories:
@@ -70,6 +89,26 @@ def describe_rule(rule: Rule) -> str:
     what = f"{_either(map(_spaced, rule.category))} information" if rule.category else "personal information"
     sentence = " ".join((what, *_qualities(rule), _OUTCOMES[rule.action], _audience(rule)))
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def describe_tool(name: str, tool: Tool) -> str:
+    return " ".join(filter(None, (f"Tool {name}:", describe_destination(tool), describe_results(tool))))
+
+
+def describe_destination(tool: Tool) -> str:
+    readers = [
+        *([_REACHES[tool.to]] if tool.to else []),
+        *(f"the channel named in `{name}`" for name in tool.to_channel),
+        *(f"the people named in `{name}`" for name in tool.to_person),
+    ]
+    return f"Its arguments are read by {' and '.join(readers)}." if readers else ""
+
+
+def describe_results(tool: Tool) -> str:
+    roles = [role for role in tool.results_for if role not in (ASKER, ANYONE)]
+    readers = [_REACHES[one] for one in (ANYONE, ASKER) if one in tool.results_for]
+    readers += [f"those with {_role(roles)}"] if roles else []
+    return f"Its results are for {' and '.join(readers)}." if readers else ""
 
 
 def reason(label: str, policies: Iterable[Policy]) -> str:

@@ -49,10 +49,11 @@ class Stage:
             {"type": "person", "id": one, "name": SPEAKER_NAME if one == SPEAKER else "", "roles": roles}
             for one, roles in cast.items()
         ]
+        said = {"type": "message", "id": "1", "channel": origin["id"], "speaker": SPEAKER, "text": story.say}
         events: list[dict[str, object]] = [
             *people,
             origin | {"members": [SPEAKER, *listeners]},
-            {"type": "message", "id": "1", "channel": origin["id"], "speaker": SPEAKER, "text": story.say},
+            *([] if story.returned_by else [said]),
             destination | {"members": readers},
         ]
         scene = Scene(uuid.uuid4().hex, str(destination["id"]), readers[-1])

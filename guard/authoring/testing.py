@@ -16,7 +16,7 @@ from guard.policy.story import Expected, Hearing, Story, StoryFile
 from guard.text.words import plain_words
 
 if TYPE_CHECKING:
-    from guard.authoring.staging import Stage
+    from guard.authoring.staging import Scene, Stage
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,8 @@ def failure_of(case: Case, stage: "Stage") -> str | None:
         scene = stage.set(story, case.hearing, case.under)
     except InvalidInput as error:
         return f"the story cannot be set up: {error}"
+    if story.sent_by or story.returned_by:
+        return _failure_of_tool(case, stage, scene)
     place = {"channel": scene.channel, "speaker": scene.asker, "workspace": scene.workspace}
     reply = story.repeat or story.say
     for where, text, decision in (
@@ -75,6 +77,20 @@ def failure_of(case: Case, stage: "Stage") -> str | None:
         if mismatch := _mismatch(case, text, decision):
             return f"in {where} {mismatch}"
     return None
+
+
+def _failure_of_tool(case: Case, stage: "Stage", scene: "Scene") -> str | None:
+    from guard.authoring.tools import staged_call, try_call, try_result
+
+    story, guard = case.story, stage.guard
+    if story.returned_by:
+        where, trial = "the result", try_result(guard, story.returned_by, story.say, scene)
+    else:
+        tool = str(story.sent_by)
+        arguments, asking = staged_call(guard, tool, story.repeat or story.say, scene)
+        where, trial = "the call", try_call(guard, tool, arguments, asking)
+    mismatch = _mismatch(case, trial.decision.text, trial.decision)
+    return mismatch and f"in {where} {mismatch}"
 
 
 def _mismatch(case: Case, text: str, decision: Decision) -> str | None:
@@ -100,6 +116,8 @@ def _mistakes(document: Document, number: int, story: Story, policies: Sequence[
     where = ("tests", number)
     if not any(story.expectations()):
         yield document.problem(where, "this story expects nothing: add `allow` or `withhold`")
+    if story.sent_by and story.returned_by:
+        yield document.problem((*where, "sent_by"), "a story tests a call or a result: write one for each")
     if story.secret and not _holds(story.say, story.secret):
         yield document.problem((*where, "secret"), "these words are not in `say`, so they test nothing")
     if story.policy is not None and story.policy not in policies:

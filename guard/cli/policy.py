@@ -91,6 +91,13 @@ def explain(
     text: Annotated[str, typer.Argument(help="What the assistant would post.")],
     channel: Annotated[str | None, typer.Option(help="Where it would be posted.")] = None,
     policies: Policies = None,
+    sent_by: Annotated[
+        str | None,
+        typer.Option(help="The tool that would send it. With --speaker, TEXT is its JSON arguments."),
+    ] = None,
+    returned_by: Annotated[
+        str | None, typer.Option(help="The tool whose result it is.", rich_help_panel=_MADE_UP)
+    ] = None,
     to: Annotated[
         str | None, typer.Option(help="Its readers, by role: 'manager and guest'.", rich_help_panel=_MADE_UP)
     ] = None,
@@ -108,14 +115,23 @@ def explain(
     """Say why a text may or may not go to a channel: a made-up case (--to), or a real one (--speaker)."""
     if to is not None and speaker is None:
         hearing = {"readers": to, "channel": channel, "kind": kind}
-        lines = _made_up({"say": text, "in": said_in, "policy": said_under, "by": by}, hearing, policies)
-    elif channel is not None and speaker is not None and not any((to, kind, said_in, said_under, by)):
-        from guard.authoring import explaining, staging
+        said = {"say": text, "in": said_in, "policy": said_under, "by": by}
+        lines = _made_up(said | {"sent_by": sent_by, "returned_by": returned_by}, hearing, policies)
+    elif (
+        channel is not None
+        and speaker is not None
+        and not any((to, kind, said_in, said_under, by, returned_by))
+    ):
+        from guard.authoring import explaining, staging, tools
 
         if database is None and not (data_dir or DEFAULT_DATA_DIR).is_dir():
             raise InvalidInput(f"there is no ledger in {data_dir or DEFAULT_DATA_DIR}: give --data-dir")
         with open_guard(data_dir, database, policies) as guard:
-            lines = explaining.explain(guard, text, staging.Scene(workspace, channel, speaker))
+            scene = staging.Scene(workspace, channel, speaker)
+            if sent_by is None:
+                lines = explaining.explain(guard, text, scene)
+            else:
+                lines = tools.explain_call(guard, sent_by, tools.arguments_in(text), scene)
     else:
         raise InvalidInput(
             "give either --to ROLES for a made-up case, or --channel and --speaker for one from the ledger"
@@ -124,7 +140,7 @@ def explain(
 
 
 def _made_up(said: dict[str, str | None], heard: dict[str, str | None], folder: Path | None) -> list[str]:
-    from guard.authoring import explaining
+    from guard.authoring import explaining, tools
     from guard.policy.document import Document
     from guard.policy.files import validated
     from guard.policy.story import Hearing, Story
@@ -134,7 +150,13 @@ def _made_up(said: dict[str, str | None], heard: dict[str, str | None], folder: 
 
     story, hearing = validated(Story, given(said)), validated(Hearing, given(heard))
     with _stage(folder) as stage:
-        return explaining.explain(stage.guard, story.say, stage.set(story, hearing, None))
+        guard, scene = stage.guard, stage.set(story, hearing, None)
+        if story.returned_by:
+            return tools.explain_result(guard, story.returned_by, story.say, scene)
+        if story.sent_by:
+            arguments, asking = tools.staged_call(guard, story.sent_by, story.say, scene)
+            return tools.explain_call(guard, story.sent_by, arguments, asking)
+        return explaining.explain(guard, story.say, scene)
 
 
 def _checked(folder: Path) -> tuple["Loaded", list["Case"], int]:

@@ -13,9 +13,11 @@ _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[.@_+/-]$"), re.compile(r"[.@_+/-
 
 
 def holds_everywhere(policy: Policy) -> bool:
-    """A file with nothing but the list binds to no channel, so it is meant for all of them."""
-    is_only_a_list = policy.model_fields_set <= {"name", "description", "extends", "never_personal"}
-    return policy.floor or (is_only_a_list and bool(policy.never_personal) and policy.extends is None)
+    """A file with nothing but the list, or tools, binds to no channel, so it is meant for all of them."""
+    is_unbound = policy.model_fields_set <= {"name", "description", "extends", "never_personal", "tools"}
+    return policy.floor or (
+        is_unbound and bool(policy.never_personal or policy.tools) and policy.extends is None
+    )
 
 
 class AllowList:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from guard.core.channels import Setting
 from guard.policy.schema import Category, Policy, joined
+from guard.policy.tools import Declared, declared
 
 # Governs a channel whose named policy has gone from the folder, so that losing a file opens nothing.
 _FALLBACK = "strict"
@@ -58,6 +59,9 @@ class PolicySet:
     @property
     def categories(self) -> dict[str, Category]:
         return joined(policy.categories for policy in self.policies.values())
+
+    def tool(self, name: str) -> Declared:
+        return declared(name, ((policy.tools, policy.floor) for policy in self.policies.values()))
 
     def governing(self, channel_id: str, name: str, setting: Setting) -> tuple[Policy, ...]:
         """The channel's own policies, floors aside. With several, a rule that withholds always wins."""

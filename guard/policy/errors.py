@@ -17,6 +17,7 @@ def errors_in(source: Source, resolved: Policy, categories: Collection[str]) -> 
     written = source.policy
     found = [
         *_in_categories(written),
+        *_in_tools(written),
         *_in_allow_list(written),
         *(_in_floor(written, resolved) if written.floor else ()),
     ]
@@ -80,6 +81,17 @@ def _in_allow_list(policy: Policy) -> Found:
             Pattern(pattern)
         except ValueError as error:
             yield ("never_personal", "patterns", index), f"bad pattern: {error}"
+
+
+def _in_tools(policy: Policy) -> Found:
+    for name, tool in policy.tools.items():
+        if not (tool.has_destination or tool.results_for):
+            yield (
+                ("tools", name),
+                "this declares nothing: give `to`, `to_channel`, `to_person` or `results_for`",
+            )
+        elif tool.to == "nobody" and (tool.to_channel or tool.to_person):
+            yield ("tools", name, "to"), "a tool that names its readers is no look-up: leave `to: nobody` out"
 
 
 def _in_categories(policy: Policy) -> Found:

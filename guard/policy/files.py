@@ -14,6 +14,7 @@ from guard.policy.document import LARGEST_FILE, Document, Location, read_documen
 from guard.policy.problems import PolicyError, Problem, quoted, unknown
 from guard.policy.schema import Category, NeverPersonal, Policy, Rule
 from guard.policy.story import EXPECTATIONS, Hearing, Story, StoryFile
+from guard.policy.tools import Tool
 
 SCHEMA_FILE = "policy.schema.json"
 STORIES_FOLDER = "tests"
@@ -140,4 +141,6 @@ def _keys(model: type[BaseModel]) -> dict[str, object]:
 def _model_at(location: Location, root: type[BaseModel]) -> type[BaseModel]:
     if location[:1] == ("categories",):
         return Category
+    if location[:1] == ("tools",) and len(location) > 1:
+        return Tool
     return next((_INSIDE[step] for step in reversed(location) if step in _INSIDE), root)

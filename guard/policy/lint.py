@@ -12,6 +12,7 @@ from guard.policy.files import STORIES_FOLDER, SUFFIXES, Source, is_ignored
 from guard.policy.loading import Loaded
 from guard.policy.problems import Problem, quoted
 from guard.policy.schema import SEVERITY, Policy, Rule
+from guard.policy.tools import ANYONE
 from guard.policy.values import KNOWN_ROLES
 
 _ROLE_CONDITIONS = ("subject_role", "subject_not", "audience_all", "audience_any", "audience_beyond")
@@ -41,6 +42,7 @@ def unread_files(folder: Path) -> list[Problem]:
 def _in_source(source: Source, policies: PolicySet) -> Found:
     written, resolved = source.policy, policies.policies[source.policy.name]
     yield from _in_settings(written, resolved, policies)
+    yield from _in_tools(written, policies)
     beside = [(policy.name, rule) for policy in (resolved, *policies.floors) for rule in policy.rules]
     is_parent = any(other.extends == written.name for other in policies.policies.values())
     for index, rule in enumerate(written.rules):
@@ -69,6 +71,22 @@ def _in_settings(written: Policy, resolved: Policy, policies: PolicySet) -> Foun
             yield (setting,), f"this changes nothing: a floor can only tighten {setting!r}"
     if written.has_say_on("notice"):
         yield ("notice",), "this changes nothing: the notice is always that of the channel's own policy"
+
+
+def _in_tools(written: Policy, policies: PolicySet) -> Found:
+    for name, tool in written.tools.items():
+        for message in _misspelt(role for role in tool.results_for if role != ANYONE):
+            yield ("tools", name, "results_for"), message
+        for role in {"here", "nobody", "workspace"}.intersection(tool.results_for):
+            yield (
+                ("tools", name, "results_for"),
+                f"{role!r} is read as a role: use roles, member, asker or anyone",
+            )
+        if not name.strip("*") and (tool.to == "nobody" or ANYONE in tool.results_for):
+            yield ("tools", name), "this lifts the checks from every tool that is not declared otherwise"
+        for other in policies.policies.values():
+            if other.name < written.name and other.tools.get(name, tool) != tool:
+                yield ("tools", name), f"{quoted(other.name)} declares this tool too, and both must be met"
 
 
 def _contradictions(rule: Rule) -> Iterator[str]:

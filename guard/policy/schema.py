@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from guard.core.messages import SLIGHT_RISK
+from guard.policy.tools import Tool
 from guard.policy.values import (
     ANY_SPELLING,
     CategoryNames,
@@ -106,6 +107,7 @@ class Policy(Model):
     except_in_shadow: bool = Field(False, description="For a floor: channels may go into shadow mode.")
     categories: dict[str, Category] = Field({}, description="The organisation's own categories, by name.")
     never_personal: NeverPersonal = Field(NeverPersonal(), description="An allow-list.")
+    tools: dict[str, Tool] = Field({}, description="Tools by name or pattern, for the whole workspace.")
     rules: Annotated[tuple[Rule, ...], one_or_more(Rule, commas=False)] = ()
 
     def has_say_on(self, setting: str) -> bool:

@@ -74,6 +74,8 @@ class Story(Model):
     after: Duration | None = Field(None, description="How much later it would be repeated.")
     repeat: Text | None = Field(None, description="The assistant's wording. Default: the message itself.")
     secret: Text | None = Field(None, description="Words that must be gone when it is withheld.")
+    sent_by: Text | None = Field(None, description="The tool with which the assistant would repeat it.")
+    returned_by: Text | None = Field(None, description="The tool whose result `say` is: nobody said it.")
     allow: Hearings = Field((), description="Audiences that get all of it.")
     withhold: Hearings = Field((), description="Audiences for which it is redacted, blocked or asked about.")
     redact: Hearings = ()

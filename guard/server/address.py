@@ -1,6 +1,6 @@
 """Who is asking and where the reply will be read, as an LLM call's headers state it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from starlette.requests import Request
@@ -28,7 +28,9 @@ class Address:
         return cls(
             workspace_of(request),
             _required(request, "X-Guard-Channel", "the id of the channel where the reply will be posted"),
-            _required(request, "X-Guard-Speaker", "the id of the person who asked"),
+            _required(
+                request, "X-Guard-Speaker", "the id of the person who asked, or assistant if nobody did"
+            ),
             header(request, "X-Guard-Thread") or None,
             header_list(request, "X-Guard-Audience"),
             header_list(request, "X-Guard-Members"),
@@ -39,10 +41,14 @@ class Address:
     def declares_channel(self) -> bool:
         return self.members is not None or self.kind is not None
 
+    @property
+    def declared_people(self) -> set[str]:
+        return {person.casefold() for person in self.members or ()}
+
     def declare(self, guard: Guard) -> None:
         """Records the events that X-Guard-Members and X-Guard-Kind stand for."""
         named = dict.fromkeys([*(self.members or ()), *(self.audience or ()), self.speaker])
-        people = [{"type": "person", "id": person} for person in named]
+        people = [{"type": "person", "id": person} for person in named if person != ASSISTANT]
         channel: Object = {"type": "channel", "id": self.channel, "members": self.members, "kind": self.kind}
         if self.kind is None and self._is_new(guard):
             channel["kind"] = "private"
@@ -67,7 +73,7 @@ class Address:
             message = f"{_AT_FAULT[error.code]}: {error}, or send X-Guard-Members and X-Guard-Kind"
             raise InvalidInput(message, code=error.code) from None
 
-    def require_known_origins(self, guard: Guard, passages: Sequence[Passage]) -> None:
+    def require_known_origins(self, guard: Guard, passages: Iterable[Passage]) -> None:
         for channel, speaker in {(passage.channel, passage.speaker) for passage in passages}:
             if channel is not None:
                 person = self.speaker if speaker in (None, ASSISTANT) else str(speaker)

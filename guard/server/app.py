@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from guard import Guard, InvalidInput
-from guard.server import admin, openapi, proxy, rights, rights_jobs, routes
+from guard.server import admin, openapi, proxy, retrieval, rights, rights_jobs, routes
 from guard.server.admin_settings import load_admin_settings
 from guard.server.console import routes as console
 from guard.server.context import Context
@@ -27,6 +27,7 @@ __all__ = ["create_app"]
 # Each route checks its own key, with `require_api_key` or `require_admin_key`.
 ROUTES: list[BaseRoute] = [
     *routes.ROUTES,
+    *retrieval.ROUTES,
     *rights.ROUTES,
     *admin.ROUTES,
     *console.ROUTES,

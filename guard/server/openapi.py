@@ -15,7 +15,7 @@ from starlette.routing import BaseRoute, Route
 
 from guard.core.events import Event
 from guard.core.results import Action
-from guard.server import admin, admin_corrections, routes
+from guard.server import admin, admin_corrections, proxy, retrieval, routes
 from guard.server.context import context_of
 from guard.server.errors import json_response
 from guard.server.proxy import Proxy
@@ -26,7 +26,7 @@ _OWN, _ADMIN = "/guard/v1/", "/guard/v1/admin/"
 _KEYLESS = ("/healthz", "/readyz", "/openapi.json")
 _LLM_HEADERS = {
     "X-Guard-Channel": "Where the reply will be posted.",
-    "X-Guard-Speaker": "Who asked.",
+    "X-Guard-Speaker": "Who asked; `assistant` if nobody did.",
     "X-Guard-Thread": "The thread within the channel.",
     "X-Guard-Audience": "The only readers of this reply, comma-separated. A lone comma means anyone.",
     "X-Guard-Members": "Declares the channel's members, comma-separated.",
@@ -82,6 +82,10 @@ _OPERATIONS: dict[object, _Operation] = {
     routes.events: _Operation("Record events, all or none.", Events, int, "recorded"),
     routes.check: _Operation("What may be posted of a reply.", routes.Question, Decision),
     routes.minimise: _Operation("What a model may be shown of a text.", routes.Question, Decision),
+    retrieval.filter_passages: _Operation(
+        "What a model may be shown of retrieved passages.", retrieval.Retrieval, list[Decision], "passages"
+    ),
+    proxy.embeddings: _Operation("Forwarded unchanged, with no channel needed."),
     routes.healthz: _Operation("Whether the process is up.", None, str, "status"),
     routes.readyz: _Operation("Whether the ledger's store answers.", None, str, "status"),
     routes.metrics: _Operation("Prometheus metrics.", None, None, text_types=("text/plain",)),

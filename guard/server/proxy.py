@@ -16,10 +16,10 @@ from guard.server.address import Address
 from guard.server.context import context_of
 from guard.server.errors import json_response
 from guard.server.exchange import Exchange
-from guard.server.reading import read_body
+from guard.server.reading import parse_object, read_body
 from guard.server.upstream import Answer
 from guard.wire.api import Api
-from guard.wire.apis import CHAT, MESSAGES, RESPONSES
+from guard.wire.apis import CHAT, MESSAGES, MESSAGES_COUNT, RESPONSES, RESPONSES_COMPACT, RESPONSES_COUNT
 from guard.wire.failures import Failure
 
 _DEPLOYMENT = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
@@ -36,10 +36,7 @@ class Proxy:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        require_api_key(request)
-        # The name becomes part of the upstream's URL.
-        if not _DEPLOYMENT.fullmatch(request.path_params.get("deployment", "none")):
-            raise HTTPException(404)
+        _admit(request)
         context = context_of(request)
         context.upstream.url_for(request)
         address = Address.of(request)
@@ -47,6 +44,7 @@ class Proxy:
         try:
             await _until_disconnect(_forward(request, exchange, send), receive)
         except Failure as failure:
+            await context.run(exchange.explain, failure)
             failure.headers = (failure.headers or {}) | {"x-guard-decision": exchange.id}
             raise
         finally:
@@ -55,9 +53,38 @@ class Proxy:
 
 
 async def models(request: Request) -> Response:
+    _admit(request)
+    return await _pass_through(request, None)
+
+
+async def embeddings(request: Request) -> Response:
+    """Vectors go back to the bot alone. What it finds with them is checked when it enters a prompt."""
+    _admit(request)
+    context = context_of(request)
+    if not context.settings.embeddings:
+        raise Failure(
+            403, "embeddings are not forwarded, as GUARD_EMBEDDINGS is false", "embeddings_disabled"
+        )
+    body = await read_body(request)
+    await context.run(parse_object, body, context.settings.max_depth)
+    return await _pass_through(request, body)
+
+
+def _admit(request: Request) -> None:
     require_api_key(request)
-    async with context_of(request).upstream.call(request) as answer:
-        return Response(await answer.read(), headers=answer.headers, media_type="application/json")
+    # The name becomes part of the upstream's URL.
+    if not _DEPLOYMENT.fullmatch(request.path_params.get("deployment", "none")):
+        raise HTTPException(404)
+
+
+async def _pass_through(request: Request, body: bytes | None) -> Response:
+    try:
+        async with context_of(request).upstream.call(request, body) as answer:
+            return Response(await answer.read(), headers=answer.headers, media_type="application/json")
+    except Failure as failure:
+        # It has no audience, and can quote only what the caller has just sent.
+        failure.pass_on(failure.reported)
+        raise
 
 
 async def _forward(request: Request, exchange: Exchange, send: Send) -> None:
@@ -120,6 +147,13 @@ ROUTES = [
         "/openai/deployments/{deployment}/chat/completions",
     ),
     *_post(RESPONSES, "/v1/responses", "/openai/responses", "/openai/v1/responses"),
+    *_post(RESPONSES_COUNT, "/v1/responses/input_tokens", "/openai/v1/responses/input_tokens"),
+    *_post(RESPONSES_COMPACT, "/v1/responses/compact", "/openai/v1/responses/compact"),
     *_post(MESSAGES, "/v1/messages"),
+    *_post(MESSAGES_COUNT, "/v1/messages/count_tokens"),
+    *(
+        Route(f"{base}/embeddings", embeddings, methods=["POST"])
+        for base in ("/v1", "/openai/v1", "/openai/deployments/{deployment}")
+    ),
     *(Route(path, models) for path in ("/v1/models", "/openai/models", "/openai/v1/models")),
 ]

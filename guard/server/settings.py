@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     minimise: bool = True
     uninspectable: Literal["drop", "reject", "pass"] = "drop"
     hosted_tools: Names = ()
+    embeddings: bool = True
 
     max_body_bytes: PositiveInt = 8 * 2**20
     max_text_characters: PositiveInt = Limits().text_characters

@@ -31,10 +31,11 @@ class Verdicts:
         now: float,
     ) -> None:
         self.workspace, self.categories, self.now = workspace, categories, now
-        self.channel, self.asker = workspace.channel(channel), workspace.person(asker)
+        self.channel = workspace.channel(channel)
+        self.asker = Person(ASSISTANT) if asker == ASSISTANT else workspace.person(asker)
         self.audience = audience_of(self.channel, workspace.people, only)
         # Whoever asks will read the answer, even if the roster has not caught up with them.
-        if only is None and asker not in self.audience.people:
+        if only is None and asker != ASSISTANT and asker not in self.audience.people:
             self.audience = replace(self.audience, people={**self.audience.people, asker: self.asker})
         self._policies, self._floors = policies, policies.floors
         self.revision = policies.revision

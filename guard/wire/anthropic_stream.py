@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from guard.core.errors import InvalidInput
-from guard.wire.anthropic import ENVELOPE, edit_block, ending
-from guard.wire.api import Relay, Reply, TextStream
-from guard.wire.content import citations
+from guard.wire.anthropic import ENDING, ENVELOPE, edit_block, ending
+from guard.wire.api import Relay, TextStream
 from guard.wire.documents import (
     Object,
     as_object,
@@ -16,12 +15,11 @@ from guard.wire.documents import (
     index_of,
     kind_of,
     parse_text,
-    pick,
+    without,
 )
 from guard.wire.failures import Failure, malformed, reported
-
-# The field of a block that each kind of delta extends.
-_DELTAS = {"thinking_delta": "thinking", "signature_delta": "signature", "input_json_delta": "partial_json"}
+from guard.wire.later import OMIT
+from guard.wire.reply import Reply
 
 
 @dataclass(slots=True)
@@ -52,13 +50,18 @@ class AnthropicRelay(Relay):
         self._is_text_open = False
         self._index = -1
         self._had_call = self._sent_call = False
+        # Calls wait, so that a remark can go before them: the provider takes no text after a call.
+        self._calls: list[Object] = []
         self._ending: Object = {}
-        self._usage: Object = {"usage": {"output_tokens": 0}}
+        self._closing: Object = {"usage": {"output_tokens": 0}}
 
     def handle(self, event: Object) -> None:
         match kind_of(event):
             case "message_start":
-                message = pick(as_object(event.get("message"), "message"), *ENVELOPE)
+                given = as_object(event.get("message"), "message")
+                message = self.reply.fields(
+                    without(given, "content", "stop_sequence"), (*ENVELOPE, "container")
+                )
                 message |= {"content": [], "stop_reason": None, "stop_sequence": None}
                 self.emit({"type": "message_start", "message": message})
             case "content_block_start":
@@ -69,7 +72,7 @@ class AnthropicRelay(Relay):
                 self._stop(index_of(event))
             case "message_delta":
                 self._ending |= as_object(event.get("delta"), "delta")
-                self._usage |= pick(event, "usage")
+                self._closing |= without(event, "type", "delta")
             case "message_stop":
                 self._end()
             case "ping":
@@ -84,6 +87,8 @@ class AnthropicRelay(Relay):
         return [text.released for text in self._texts]
 
     def _start(self, index: int, block: Object) -> None:
+        if kind_of(block) != "tool_use":
+            self._send_calls()
         if kind_of(block) == "text":
             self._citations += as_objects(block.get("citations"), "citations")
             self._feed(as_string(block.get("text"), "text"))
@@ -97,21 +102,32 @@ class AnthropicRelay(Relay):
             self._feed(as_string(delta.get("text"), "text"))
         elif kind == "citations_delta":
             self._citations.append(as_object(delta.get("citation"), "citation"))
-        elif key := _DELTAS.get(kind):
-            if index not in self._held:
-                raise malformed()
-            self._held[index].pieces[key].append(as_string(delta.get(key), key))
+        elif index in self._held:
+            # Every other kind of delta extends the field of the block that it names.
+            for key, piece in without(delta, "type").items():
+                if isinstance(piece, str):
+                    self._held[index].pieces[key].append(piece)
+        elif kind in ("thinking_delta", "signature_delta", "input_json_delta"):
+            raise malformed()
 
     def _stop(self, index: int) -> None:
         if index not in self._held:
             return
         whole = self._held.pop(index).whole()
         self._had_call |= whole is not None and kind_of(whole) == "tool_use"
-        block = whole and edit_block(whole, self.reply.editor)
-        if block and not self.reply.turn.blocked:
+        block = edit_block(whole, self.reply) if whole else OMIT
+        if block is not OMIT and not self.reply.turn.blocked:
             self._end_text()
-            self._sent_call |= block["type"] == "tool_use"
-            self._send_block(block)
+            if kind_of(block) == "tool_use":
+                self._calls.append(block)
+            else:
+                self._send_block(block)
+
+    def _send_calls(self) -> None:
+        calls, self._calls = [] if self.reply.turn.blocked else self._calls, []
+        for call in calls:
+            self._sent_call = True
+            self._send_block(call)
 
     def _feed(self, delta: str) -> None:
         if self._text is None:
@@ -125,7 +141,7 @@ class AnthropicRelay(Relay):
         if text is not None:
             self._send_text(text.flush())
             if self._is_text_open and text.released == text.received:
-                for citation in citations(cited, self.reply.editor):
+                for citation in self.reply.sources(cited):
                     self._send_delta({"type": "citations_delta", "citation": citation})
         if self._is_text_open:
             self._is_text_open = False
@@ -137,11 +153,18 @@ class AnthropicRelay(Relay):
         self._end_text()
         had_answer = self._had_call or any(text.received.strip() for text in self._texts)
         has_text = any(text.strip() for text in self.released())
-        if self.reply.turn.blocked or (had_answer and not (has_text or self._sent_call)):
-            self._send_text(self.reply.notice(after_text=has_text))
-            self._end_text()
-        delta = ending(self._ending, self.reply, self._sent_call)
-        self.emit({"type": "message_delta", "delta": delta} | self._usage)
+        reply = self.reply
+        closing = reply.fields(self._closing, ENVELOPE)
+        rest = reply.fields(without(self._ending, *ENDING))
+        if reply.turn.blocked or (had_answer and not (has_text or self._sent_call or self._calls)):
+            notice = reply.notice(after_text=has_text)
+            self._send_text("" if reply.is_structured else notice)
+        else:
+            self._send_text(reply.remark(after_text=has_text))
+        self._end_text()
+        self._send_calls()
+        delta = rest | ending(self._ending, reply, self._sent_call)
+        self.emit(closing | {"type": "message_delta", "delta": delta} | reply.report())
         self.emit({"type": "message_stop"})
         self.ended = True
 
@@ -155,10 +178,14 @@ class AnthropicRelay(Relay):
 
     def _send_block(self, block: Object) -> None:
         """In the pieces that clients expect, each sent once."""
-        if block["type"] == "thinking":
+        if kind_of(block) == "thinking":
             self._open(block | {"thinking": "", "signature": ""})
-            self._send_delta({"type": "thinking_delta", "thinking": block["thinking"]})
-            self._send_delta({"type": "signature_delta", "signature": block["signature"]})
+            self._send_delta({"type": "thinking_delta", "thinking": block.get("thinking", "")})
+            self._send_delta({"type": "signature_delta", "signature": block.get("signature", "")})
+        elif kind_of(block) == "compaction":
+            summary = {key: block[key] for key in ("content", "encrypted_content") if key in block}
+            self._open(block | dict.fromkeys(summary))
+            self._send_delta({"type": "compaction_delta"} | summary)
         elif "input" in block:
             self._open(block | {"input": {}})
             self._send_delta({"type": "input_json_delta", "partial_json": dump(block["input"]).decode()})

@@ -3,13 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from guard.turn import Turn
 from guard.wire import sse
 from guard.wire.documents import Object, as_object, mend, parse_text
-from guard.wire.editor import Editor
 from guard.wire.failures import Failure, cut_short
+from guard.wire.prompt import PromptEditor
+from guard.wire.reply import Reply
 
 _OPENS_JSON = re.compile(r'\s*(\{|\[\s*[\[{"\d])')
 _MAY_OPEN_JSON = re.compile(r"\s*(\[\s*)?")
@@ -17,31 +17,14 @@ _MAY_OPEN_JSON = re.compile(r"\s*(\[\s*)?")
 _LONGEST_OPENING = 256
 
 
-@dataclass(slots=True)
-class Reply:
-    """One reply on its way to the audience."""
-
-    turn: Turn
-    editor: Editor
-    # The request as it went upstream.
-    request: Object
-    # The answer's text, as released. Reasoning, tool calls and the notice are not part of it.
-    released: list[str] = field(default_factory=list)
-    # Whether the notice stood in for the answer.
-    gave_notice: bool = False
-
-    def notice(self, after_text: bool = False) -> str:
-        self.gave_notice = True
-        return ("\n\n" if after_text else "") + self.turn.notice
-
-
 class TextStream:
     """One streamed text. Prose is released a sentence at a time; JSON is held, to be checked decoded."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: Reply, *, is_answer: bool = True) -> None:
         self._reply = reply
+        self._check_whole = reply.answer if is_answer else reply.text
         self._sentences = reply.turn.stream()
-        self._is_json: bool | None = None
+        self._is_json: bool | None = (is_answer and reply.is_structured) or None
         self._received: list[str] = []
         self._released: list[str] = []
         self._half_character = ""
@@ -68,9 +51,11 @@ class TextStream:
         return "" if self._is_json else self._release(self._sentences.feed(delta))
 
     def flush(self) -> str:
-        if self._is_json is False:
-            return self._release(self._sentences.flush())
-        return self._release(self._reply.editor.text(self.received))
+        text = self._release(
+            self._sentences.flush() if self._is_json is False else self._check_whole(self.received)
+        )
+        self._reply.is_intact &= self.released == self.received
+        return text
 
     def _release(self, text: str) -> str:
         if self._reply.turn.blocked:
@@ -124,7 +109,8 @@ class Relay(ABC):
 
 @dataclass(frozen=True, slots=True)
 class Api:
-    edit_request: Callable[[Object, Editor], Object]
-    last_said: Callable[[Object], str]
+    # Gives a document for `settle`.
+    edit_request: Callable[[Object, PromptEditor], Object]
     edit_reply: Callable[[Object, Reply], Object]
-    relay: Callable[[Reply], Relay]
+    # None for a route that only measures or condenses a prompt. Nothing is said in a call to one.
+    relay: Callable[[Reply], Relay] | None = None

@@ -1,77 +1,48 @@
-"""OpenAI's Chat Completions: requests and whole replies."""
+"""OpenAI's Chat Completions: whole replies."""
 
-from guard.wire.api import Reply
-from guard.wire.content import (
-    EMPTY,
-    TEXT_KINDS,
-    attachment,
-    citations,
-    edit_content,
-    editor_for,
-    last_user_text,
-    refusal,
-    require_messages,
-    texts_of,
-)
-from guard.wire.documents import Object, as_object, as_objects, as_string, kind_of, pick, without
-from guard.wire.editor import Editor
+from typing import Any
+
+from guard.wire.content import TEXT_KINDS
+from guard.wire.documents import Object, as_object, as_objects, as_string, kind_of, pick, texts_of, without
 from guard.wire.failures import malformed
+from guard.wire.later import OMIT, settle
 from guard.wire.logprobs import matching_logprobs
+from guard.wire.reply import Reply
 
-ENVELOPE = ("id", "object", "created", "model", "system_fingerprint", "service_tier", "prompt_filter_results")
+ENVELOPE = ("id", "object", "created", "model", "system_fingerprint", "service_tier", "provider")
+# Counts, timings and verdicts, as OpenAI and compatible servers name them.
+STATISTICS = (
+    "content_filter_results", "moderation", "native_finish_reason", "prompt_filter_results", "request_id",
+    "seed", "time_info", "timings", "usage", "usage_breakdown", "x_groq",
+)  # fmt: skip
 # What a reply's message may hold besides its content. Compatible servers add the last two.
 ASIDES = ("refusal", "reasoning_content", "reasoning")
-_SCHEMAS = ("tools", "functions", "response_format")
-_HOSTED = ("web_search_options", "data_sources")
-_SETTINGS = frozenset({
-    "audio", "frequency_penalty", "function_call", "logit_bias", "logprobs", "max_completion_tokens",
-    "max_tokens", "min_p", "modalities", "model", "n", "parallel_tool_calls", "presence_penalty",
-    "prompt_cache_retention", "reasoning_effort", "repetition_penalty", "seed", "service_tier", "store",
-    "stream", "stream_options", "temperature", "tool_choice", "top_k", "top_logprobs", "top_p", "verbosity",
-})  # fmt: skip
-
-
-def edit_request(body: Object, editor: Editor) -> Object:
-    for key in _HOSTED:
-        if body.get(key) is not None:
-            editor.require_hosted(key)
-    for tool in as_objects(body.get("tools"), "tools"):
-        if kind_of(tool, "function") not in ("function", "custom"):
-            editor.require_hosted(kind_of(tool))
-    edited = editor.fields(without(body, "messages", *_SCHEMAS), _SETTINGS)
-    edited["messages"] = [
-        _message(message, editor_for(message, editor)) for message in require_messages(body)
-    ]
-    return edited | {key: editor.schema(body[key]) for key in _SCHEMAS if key in body}
-
-
-def last_said(body: Object) -> str:
-    return last_user_text(require_messages(body))
+CALLS = ("tool_calls", "function_call")
 
 
 def edit_reply(body: Object, reply: Reply) -> Object:
     if not isinstance(body.get("choices"), list):
         raise malformed()
     choices = [_choice(choice, reply) for choice in as_objects(body["choices"], "choices")]
+    rest = reply.fields(without(body, "choices"), (*ENVELOPE, *STATISTICS))
     if reply.turn.blocked:
         reply.released.clear()
         choices = [_notice(choice, reply) for choice in choices]
-    return pick(body, *ENVELOPE, "usage") | {"choices": choices}
+        rest = pick(body, *ENVELOPE, "usage")
+    return rest | {"choices": choices} | reply.report()
 
 
-def edit_calls(message: Object, editor: Editor) -> Object:
-    """The calls that the model made, as the fields of a message."""
-    edited: Object = {}
-    calls = []
-    for call in as_objects(message.get("tool_calls"), "tool_calls"):
-        kind = "custom" if call.get("custom") else "function"
-        if target := _target(call.get(kind), editor):
-            calls.append(pick(call, "id") | {"type": kind, kind: target})
-    if calls:
-        edited["tool_calls"] = calls
-    if legacy := _target(message.get("function_call"), editor):
-        edited["function_call"] = legacy
-    return edited
+def edit_calls(message: Object, reply: Reply) -> Object:
+    """The calls that may run, as the fields of a message."""
+    calls = settle([_call(call, reply) for call in as_objects(message.get("tool_calls"), "tool_calls")])
+    edited: Object = {"tool_calls": calls} if calls else {}
+    if _is_filled(legacy := message.get("function_call")):
+        edited["function_call"] = _target(legacy, reply)
+    return dict(settle(edited))
+
+
+def made_calls(message: Object) -> bool:
+    return bool(message.get("tool_calls")) or _is_filled(message.get("function_call"))
 
 
 def content_of(message: Object) -> str:
@@ -85,95 +56,107 @@ def content_of(message: Object) -> str:
 
 def finish_reason(choice: Object, calls: Object) -> object:
     reason = pick(choice, "finish_reason").get("finish_reason")
-    return "stop" if reason in ("tool_calls", "function_call") and not calls else reason
+    return "stop" if reason in CALLS and not calls else reason
 
 
-def _message(message: Object, editor: Editor) -> Object:
-    rest = without(message, "content", "tool_calls", "function_call", "audio", "name")
-    edited = editor.fields(rest, ("role", "tool_call_id", "cache_control"))
-    if name := as_string(message.get("name"), "a message's name"):
-        # Providers allow no spaces in a name, so it is kept whole or left out.
-        edited |= {"name": name} if editor.role == "tool" or editor.allows_tool(name) else {}
-    if "content" in message:
-        edited["content"] = edit_content(message["content"], editor, _part)
-    if message.get("tool_calls"):
-        edited["tool_calls"] = [
-            _past_call(call, editor) for call in as_objects(message["tool_calls"], "tool_calls")
-        ]
-    if message.get("function_call"):
-        edited["function_call"] = _past_target(message["function_call"], editor)
-    if message.get("audio"):
-        if editor.keeps_uninspectable():
-            edited["audio"] = pick(as_object(message["audio"], "audio"), "id")
-        elif not edited.get("content"):
-            edited["content"] = EMPTY
-    return edited
+def _is_filled(value: object) -> bool:
+    """Some servers write an object of blanks for one that is absent."""
+    return any(as_object(value or {}, "a part of a message").values())
 
 
-def _part(part: Object, editor: Editor) -> Object | None:
-    return refusal(part, editor) if kind_of(part) == "refusal" else attachment(part, editor)
+def _call(call: Object, reply: Reply) -> Any:
+    kind = "custom" if _is_filled(call.get("custom")) and not _is_filled(call.get("function")) else "function"
+    target = _target(call.get(kind), reply)
+    if target is OMIT:
+        return OMIT
+    return reply.fields(without(call, kind), ("id", "type", "index")) | {kind: target}
 
 
-def _past_call(call: Object, editor: Editor) -> Object:
-    targets = {kind: _past_target(call[kind], editor) for kind in ("function", "custom") if call.get(kind)}
-    return editor.fields(without(call, "function", "custom"), ("id", "type", "index")) | targets
-
-
-def _past_target(value: object, editor: Editor) -> Object:
-    target = as_object(value, "a tool call")
-    return editor.fields(without(target, "arguments", "input"), ("name",)) | _payload(target, editor)
-
-
-def _target(value: object, editor: Editor) -> Object | None:
-    if not value:
-        return None
-    target = as_object(value, "a tool call")
+def _target(value: object, reply: Reply) -> Any:
+    target = as_object(value or {}, "a tool call")
     name = as_string(target.get("name"), "a tool's name")
-    return {"name": name} | _payload(target, editor) if editor.allows_tool(name) else None
-
-
-def _payload(target: Object, editor: Editor) -> Object:
-    if "input" in target:
-        return {"input": editor.text(as_string(target["input"], "a tool call's input"))}
-    arguments = target.get("arguments")
-    if isinstance(arguments, dict):
-        return {"arguments": editor.data(arguments)}
-    return {"arguments": editor.arguments(as_string(arguments, "a tool call's arguments"))}
+    key = "input" if "input" in target and "arguments" not in target else "arguments"
+    if isinstance(target.get(key), dict):
+        payload = reply.call(name, target[key])
+    else:
+        check = reply.call if key == "input" else reply.encoded_call
+        payload = check(name, as_string(target.get(key), f"a tool call's {key}"))
+    if payload is OMIT:
+        return OMIT
+    return reply.fields(without(target, "name", key)) | {"name": name, key: payload}
 
 
 def _choice(choice: Object, reply: Reply) -> Object:
-    editor, message = reply.editor, as_object(choice.get("message"), "a choice's message")
+    message = as_object(choice.get("message"), "a choice's message")
     said = content_of(message)
-    text, calls = editor.text(said), edit_calls(message, editor)
-    asides = {key: editor.text(message[key]) or None for key in ASIDES if isinstance(message.get(key), str)}
-    content = text or (None if calls or message.get("content") is None else "")
-    edited: Object = {"role": "assistant", "content": content, "refusal": None} | asides | calls
-    result = pick(choice, "index", "content_filter_results") | {"message": edited, "logprobs": None}
-    result["finish_reason"] = finish_reason(choice, calls)
-    had_answer = said.strip() or any(message.get(key) for key in ("refusal", "tool_calls", "function_call"))
-    if had_answer and not (text.strip() or calls or edited["refusal"]):
-        return _notice(result, reply)
+    text, calls = reply.answer(said), edit_calls(message, reply)
+    asides = {key: reply.text(message[key]) or None for key in ASIDES if _is_text(message.get(key))}
+    had_answer = said.strip() or message.get("refusal") or made_calls(message)
+    if had_answer and not (text.strip() or calls or asides.get("refusal")):
+        return _notice(choice, reply)
     reply.released.append(text)
+    shown = text + (reply.remark(after_text=bool(text.strip())) if made_calls(message) else "")
+    edited = _content(message, shown, reply) | asides | calls
     if text == said:
-        _add_unchanged_extras(choice, result, editor)
-    return result
+        edited |= _beside_unchanged_text(message, reply)
+    # Whatever is blank is left as the server wrote it.
+    known = [key for key in ("annotations", "tool_calls") if message.get(key)]
+    known += [key for key in ("audio", "function_call") if _is_filled(message.get(key))]
+    edited = reply.fields(without(message, "content", *known, *edited), ("role",)) | edited
+    result = {"message": edited} | _logprobs(choice, text, reply)
+    if "finish_reason" in choice:
+        result["finish_reason"] = finish_reason(choice, calls)
+    return reply.fields(without(choice, *result), ("index", *STATISTICS)) | result
 
 
-def _add_unchanged_extras(choice: Object, result: Object, editor: Editor) -> None:
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value)
+
+
+def _content(message: Object, text: str, reply: Reply) -> Object:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return {"content": text or (None if content else content)} if text or "content" in message else {}
+    parts, is_unchanged = as_objects(content, "content"), text == content_of(message)
+    edited = [
+        reply.whole(part)
+        if kind_of(part) not in TEXT_KINDS
+        else reply.fields(without(part, "text"), ("type",)) | {"text": part.get("text")}
+        for part in parts
+        if is_unchanged or kind_of(part) not in TEXT_KINDS
+    ]
+    kept = settle(edited)
+    if is_unchanged:
+        return {"content": kept}
+    return {"content": [*kept, {"type": "text", "text": text}] if kept else text or None}
+
+
+def _beside_unchanged_text(message: Object, reply: Reply) -> Object:
     """What points into the text, or repeats it, is kept only while the text is as it was."""
-    message, edited = choice["message"], result["message"]
-    if message.get("annotations") is not None:
-        edited["annotations"] = citations(message["annotations"], editor)
-    if message.get("audio") and editor.uninspectable == "pass" and not message.get("content"):
-        edited["audio"] = pick(message["audio"], "id", "expires_at")
-        edited["audio"] |= {"data": message["audio"].get("data"), "transcript": edited["content"]}
-    unchanged = all(edited.get(key) == (message.get(key) or None) for key in (*ASIDES, "tool_calls"))
-    if choice.get("logprobs") and unchanged:
-        entries = as_object(choice["logprobs"], "logprobs").get("content")
-        if kept := matching_logprobs(entries, edited["content"] or "", editor):
-            result["logprobs"] = {"content": kept, "refusal": None}
+    kept: Object = {}
+    if message.get("annotations"):
+        kept["annotations"] = reply.sources(message["annotations"])
+    audio = message.get("audio")
+    if _is_filled(audio) and reply.prompt.uninspectable == "pass" and not message.get("content"):
+        sound = {"data": message["audio"].get("data"), "transcript": content_of(message)}
+        kept |= {
+            "audio": pick(message["audio"], "id", "expires_at") | sound,
+            "content": message.get("content"),
+        }
+    return kept
+
+
+def _logprobs(choice: Object, text: str, reply: Reply) -> Object:
+    if not _is_filled(choice.get("logprobs")):
+        return {}
+    entries = choice["logprobs"].get("content")
+    kept = matching_logprobs(entries, text, reply.editor) if reply.is_intact else None
+    blanks = {key: None for key in ("refusal",) if key in choice["logprobs"]}
+    return {"logprobs": {"content": kept} | blanks if kept else None}
 
 
 def _notice(choice: Object, reply: Reply) -> Object:
-    message = {"role": "assistant", "content": reply.notice(), "refusal": None}
+    """A client that parses the content as JSON looks for a refusal first."""
+    key = "refusal" if reply.is_structured else "content"
+    message = {"role": "assistant", "content": None, "refusal": None} | {key: reply.notice()}
     return pick(choice, "index") | {"message": message, "logprobs": None, "finish_reason": "stop"}

@@ -1,18 +1,22 @@
-"""What the APIs' messages have in common: a role, an origin label, and a string or list of parts."""
+"""What the APIs' requests have in common: messages with a role, an origin label, and a string or parts."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from guard.core.errors import InvalidInput
-from guard.wire.documents import Object, as_objects, as_string, is_plain, is_sealed, kind_of, without
-from guard.wire.editor import Editor, Role
+from guard.wire.documents import Object, as_objects, as_string, kind_of, texts_of, without
+from guard.wire.later import OMIT, Later, only_if, settle, then
+from guard.wire.prompt import PromptEditor, Role
 
 # Providers refuse empty messages, and chat templates need turns to alternate, so something stands in.
 EMPTY = "…"
 _ATTACHMENT = "[An attachment was left out.]"
-_REFERENCE = re.compile(r"type|status|(\w+_)?(id|index|number)")
 TEXT_KINDS = ("text", "input_text", "output_text")
+_PART_SETTINGS = ("type", "cache_control", "prompt_cache_breakpoint")
+_SOURCES = ("annotations", "citations")
+_CAPTIONS = ("filename", "title", "context", "text", "transcript")
 _ROLES: dict[str, Role] = {
     "user": "user",
     "assistant": "assistant",
@@ -22,67 +26,8 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 
-# Edits a part that is not plain text; None leaves it out.
-PartEditor = Callable[[Object, Editor], Object | None]
-
-
-def editor_for(message: Object, editor: Editor) -> Editor:
-    role = _ROLES.get(as_string(message.get("role"), "a message's role"))
-    if role is None:
-        raise InvalidInput(f"a message's role must be one of {', '.join(_ROLES)}")
-    return editor.speaking_as(role, message.get("guard"))
-
-
-def edit_content(content: object, editor: Editor, other: PartEditor, text_kind: str = "text") -> object:
-    """The content of a request's message."""
-    if content is None:
-        return None
-    if isinstance(content, str):
-        return editor.text(content) or (content and EMPTY)
-    kept: list[Object] = []
-    parts = as_objects(content, "content that is not a string")
-    for (is_text, label), group in groupby(parts, lambda p: (kind_of(p) in TEXT_KINDS, p.get("guard"))):
-        speaker = editor.speaking_as(editor.role, label)
-        if is_text:
-            kept += _text_parts(list(group), speaker)
-        else:
-            kept += filter(None, (other(without(part, "guard"), speaker) for part in group))
-    return kept if kept or not parts else [{"type": text_kind, "text": EMPTY}]
-
-
-def attachment(part: Object, editor: Editor, text_kind: str = "text") -> Object:
-    """An image, a sound, a file, or a part of a kind unknown to us."""
-    if not editor.keeps_uninspectable():
-        return {"type": text_kind, "text": _ATTACHMENT}
-    return _with_captions_checked(part, editor)
-
-
-def refusal(part: Object, editor: Editor) -> Object | None:
-    text = editor.text(as_string(part.get("refusal"), "refusal"))
-    return {"type": "refusal", "refusal": text} if text else None
-
-
-def last_user_text(messages: Sequence[Object]) -> str:
-    """What the speaker has just said. Text labelled with another origin was not said here."""
-    for message in reversed(messages):
-        if message.get("role") != "user":
-            continue
-        content = message.get("content")
-        parts = (
-            [{"type": "text", "text": content}]
-            if isinstance(content, str)
-            else as_objects(content, "content")
-        )
-        if parts and all(kind_of(part) == "tool_result" for part in parts):
-            continue
-        if message.get("guard") is not None:
-            return ""
-        return "\n".join(texts_of([p for p in parts if kind_of(p) in TEXT_KINDS and p.get("guard") is None]))
-    return ""
-
-
-def texts_of(parts: Sequence[Object], key: str = "text") -> list[str]:
-    return [as_string(part.get(key), f"a part's {key}") for part in parts]
+# Edits a part that is not plain text.
+PartEditor = Callable[[Object, PromptEditor], Any]
 
 
 def require_messages(body: Object) -> list[Object]:
@@ -92,58 +37,110 @@ def require_messages(body: Object) -> list[Object]:
     return messages
 
 
-def citations(cited: object, editor: Editor) -> list[Object]:
-    """The citations of an unchanged text, each whole or not at all."""
-    return [item for item in as_objects(cited, "citations") if passes_whole(item, editor)]
+def last_said(body: Object) -> str:
+    """What the speaker has just said. Text labelled with another origin was not said here."""
+    given = body.get("messages", body.get("input"))
+    if isinstance(given, str):
+        return given
+    question = next(filter(_is_question, reversed(as_objects(given, "the messages"))), None)
+    if question is None or question.get("guard") is not None:
+        return ""
+    parts = [part for part in _parts(question) if kind_of(part) in TEXT_KINDS and part.get("guard") is None]
+    return "\n".join(texts_of(parts))
 
 
-def passes_whole(item: Object, editor: Editor) -> bool:
-    """For what cannot be edited in part, such as a citation or the record of a hosted tool's work."""
-    return editor.passes(_without_references(item))
+def in_order(messages: Sequence[Object], editor: PromptEditor) -> Iterator[tuple[Object, PromptEditor]]:
+    """Each message with its editor, which knows whether it came before the speaker's question."""
+    asked = next((at for at in reversed(range(len(messages))) if _is_question(messages[at])), 0)
+    history = replace(editor, is_history=True)
+    for position, message in enumerate(messages):
+        yield message, history if position < asked else editor
 
 
-def reply_texts(parts: Sequence[Object], editor: Editor, cited: str) -> list[tuple[Object, Object]]:
-    """Neighbouring text parts of a reply: each that is left, beside its `text` and its `cited` field."""
-    kept = []
-    for part, text in zip(parts, editor.run(texts_of(parts)), strict=True):
-        sources = citations(part.get(cited), editor) if text == part.get("text") else []
-        if text:
-            kept.append((part, {"text": text, cited: sources}))
-    return kept
+def editor_for(message: Object, editor: PromptEditor) -> PromptEditor:
+    role = _ROLES.get(as_string(message.get("role"), "a message's role"))
+    if role is None:
+        raise InvalidInput(f"a message's role must be one of {', '.join(_ROLES)}")
+    return editor.speaking_as(role, message.get("guard"))
 
 
-def _without_references(value: object) -> object:
-    if isinstance(value, list):
-        return [_without_references(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: _without_references(item)
-        for key, item in value.items()
-        if not (_REFERENCE.fullmatch(key) and is_plain(item))
-        and not (key.startswith("encrypted_") and is_sealed(item))
-    }
+def edit_content(content: object, editor: PromptEditor, other: PartEditor, text_kind: str = "text") -> Any:
+    """The content of a request's message."""
+    if content is None:
+        return None
+    if isinstance(content, str):
+        return never_empty(content, editor)
+    edited: list[Any] = []
+    parts = as_objects(content, "content that is not a string")
+    for (is_text, label), group in groupby(parts, lambda p: (kind_of(p) in TEXT_KINDS, p.get("guard"))):
+        speaker = editor.speaking_as(editor.origin.role, label)
+        if is_text:
+            edited.append(_text_parts(list(group), speaker))
+        else:
+            edited.append([other(without(part, "guard"), speaker) for part in group])
+
+    def joined(groups: list[list[Object]]) -> list[Object]:
+        kept = [part for group in groups for part in group]
+        return kept if kept or not parts else [{"type": text_kind, "text": EMPTY}]
+
+    return then(edited, joined)
 
 
-def _text_parts(parts: list[Object], editor: Editor) -> list[Object]:
-    kept = []
-    for part, text in zip(parts, editor.run(texts_of(parts)), strict=True):
-        if not text:
-            continue
-        rest = without(part, "text", "logprobs", "annotations", "citations")
-        edited = editor.fields(rest, ("type", "cache_control")) | {"text": text}
-        for key in ("annotations", "citations"):
-            if part.get(key) is not None:
-                edited[key] = citations(part[key], editor) if text == part["text"] else []
-        kept.append(edited)
-    return kept
+def never_empty(text: str, editor: PromptEditor) -> Later:
+    return then(editor.text(text), lambda left: left or (text and EMPTY))
 
 
-def _with_captions_checked(part: Object, editor: Editor) -> Object:
+def attachment(part: Object, editor: PromptEditor, text_kind: str = "text") -> Object:
+    """An image, a sound, a file, or a part of a kind unknown to us."""
+    if not editor.prompt.keeps_uninspectable():
+        return {"type": text_kind, "text": _ATTACHMENT}
+    return _with_captions_checked(part, editor)
+
+
+def refusal(part: Object, editor: PromptEditor) -> Later:
+    text = editor.text(as_string(part.get("refusal"), "refusal"))
+    return only_if(text, editor.fields(without(part, "refusal"), ("type",)) | {"refusal": text})
+
+
+def _parts(message: Object) -> list[Object]:
+    content = message.get("content")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content, "content")
+
+
+def _is_question(message: Object) -> bool:
+    if message.get("role") != "user":
+        return False
+    parts = _parts(message)
+    return not parts or any(kind_of(part) != "tool_result" for part in parts)
+
+
+def _text_parts(parts: list[Object], editor: PromptEditor) -> Later:
+    given = texts_of(parts)
+    rests = [editor.fields(without(part, "text", "logprobs", *_SOURCES), _PART_SETTINGS) for part in parts]
+    sources = [
+        {key: [editor.whole(one) for one in as_objects(part[key], key)] for key in _SOURCES if part.get(key)}
+        for part in parts
+    ]
+
+    def rebuilt(position: int, text: str) -> Any:
+        if given[position] and not text:
+            return OMIT
+        part = parts[position]
+        blank: Object = {
+            key: None if part[key] is None else [] for key in (*_SOURCES, "logprobs") if key in part
+        }
+        return (
+            rests[position] | blank | (sources[position] if text == given[position] else {}) | {"text": text}
+        )
+
+    return then(editor.run(given), lambda texts: settle([rebuilt(*one) for one in enumerate(texts)]))
+
+
+def _with_captions_checked(part: Object, editor: PromptEditor) -> Object:
     edited = dict(part)
     for key, value in part.items():
         if isinstance(value, dict):
             edited[key] = _with_captions_checked(value, editor)
-        elif key in ("filename", "title", "context", "text", "transcript") and isinstance(value, str):
-            edited[key] = editor.text(value) or EMPTY
+        elif key in _CAPTIONS and isinstance(value, str):
+            edited[key] = never_empty(value, editor)
     return edited

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from guard.core.errors import InvalidInput
@@ -76,6 +77,10 @@ def as_string(value: object, where: str) -> str:
     if not isinstance(value, str):
         raise InvalidInput(f"{where} must be a string")
     return value
+
+
+def texts_of(parts: Sequence[Object], key: str = "text") -> list[str]:
+    return [as_string(part.get(key), f"a part's {key}") for part in parts]
 
 
 def kind_of(value: Object, default: str = "") -> str:

@@ -1,229 +1,186 @@
 """Passes the text inside JSON values to a judge, and puts back what may stay."""
 
-import hashlib
+import ast
 import json
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import unquote_plus
 
 from guard import InvalidInput, Passage
-from guard.wire.documents import Object, is_plain, is_token, mend, parse_text
+from guard.text.keys import key_words
+from guard.wire.documents import Object, is_plain, mend, parse_text
+from guard.wire.later import OMIT, Later, only_if, settle, then
+from guard.wire.records import LONGEST_KEY, Place, is_short, strings_in
+from guard.wire.sealed import readable
 
-Role = Literal["user", "assistant", "system", "tool"]
-Uninspectable = Literal["drop", "reject", "pass"]
-
-_WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
 _SHORT_NAME = re.compile(r"\$?[A-Za-z]+( [A-Za-z]+)?")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _URL = re.compile(r"https?://\S+")
-_SHORT_VALUE_WORDS = 4
-_SCHEMA_KEYWORDS = frozenset({"type", "format", "name", "syntax", "$ref", "$schema", "ttl"})
+_PYTHON_RECORD = re.compile(r"[\[({\s]{1,8}'")
+_LONGEST_PYTHON_RECORD = 200_000
 
 
-@dataclass(frozen=True, slots=True)
+class Emptied(str):
+    """The empty string that stands for a withheld one."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Editor:
-    judge: Callable[[Passage], str]
-    # Whether provider-held state may be used by this audience; and noting that it may.
-    may_resume: Callable[[str], bool] = field(default=lambda _: False)
-    remember: Callable[[str], None] = field(default=lambda _: None)
-    uninspectable: Uninspectable = "drop"
-    hosted_tools: Collection[str] = ()
-    # The tools that the request declared. Any other name is the model's own words.
-    tool_names: Collection[str] = ()
-    role: Role = "system"
-    channel: str | None = None
-    speaker: str | None = None
+    """Every method gives its result as a `Later`, or as a document that holds some."""
 
-    def speaking_as(self, role: Role, label: object = None) -> "Editor":
-        """An editor for one message, or one part of it, with its `guard` origin label if it has one."""
-        if label is None:
-            return self if role == self.role else replace(self, role=role)
-        if not (
-            isinstance(label, dict)
-            and "channel" in label
-            and label.keys() <= {"channel", "speaker"}
-            and all(isinstance(value, str) and value for value in label.values())
-        ):
-            raise InvalidInput('a guard label must look like {"channel": "ID", "speaker": "ID"}')
-        return replace(self, role=role, channel=label["channel"], speaker=label.get("speaker"))
+    judge: Callable[[Passage], Later]
+    # Picks out the strings that name a known person.
+    naming: Callable[[Collection[str]], Collection[str]]
+    # Where the text comes from: each passage is this one with other words.
+    origin: Passage
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, place: Place | None = None) -> Later:
         """Text that is JSON is checked decoded, and stays JSON."""
-        text = mend(text)
+        text, place = mend(text), place or Place()
+        if self.origin.tool is not None and (record := _python_record(text)) is not None:
+            return then(self._data(record, place), lambda left: text if left == record else repr(left))
         if not text.lstrip().startswith(("{", "[")):
-            return self._prose(text)
+            return self._labelled(text, place)
         try:
             value = parse_text(text)
         except InvalidInput:
-            return self._undecodable(text)
-        edited = self.data(value)
-        return text if edited == value else mend(json.dumps(edited, ensure_ascii=False))
+            return self._undecodable(text, place)
+        return then(self._data(value, place), lambda left: text if left == value else encode(left))
 
-    def arguments(self, text: str) -> str:
+    def arguments(self, text: str) -> Later:
         """A tool call's arguments. Broken JSON cannot be redacted in part, so it passes or is emptied."""
         try:
             value = parse_text(text)
         except InvalidInput:
-            return text if self._undecodable(mend(text)) == text else "{}"
-        edited = self.data(value)
-        return text if edited == value else mend(json.dumps(edited, ensure_ascii=False))
+            return then(self._undecodable(mend(text), Place()), lambda left: text if left == text else "{}")
+        return then(self.data(value), lambda left: text if left == value else encode(left))
 
-    def run(self, texts: Sequence[str]) -> list[str]:
+    def run(self, texts: Sequence[str]) -> Later:
         """Neighbouring parts, which a reader sees as one text. If that changes, the first holds it all."""
-        if len(texts) > 1:
-            whole = "".join(_seam(a, b) + b for a, b in zip(["", *texts], texts, strict=False))
-            if (edited := self.text(whole)) != whole:
-                return [edited, *[""] * (len(texts) - 1)]
-        return [self.text(text) for text in texts]
+        each = [self.text(text) for text in texts]
+        # A tool's records often come one to a part.
+        if len(texts) < 2 or all(map(_is_json, texts)):
+            return Later(lambda: settle(each))
+        whole = "".join(_seam(a, b) + b for a, b in zip(["", *texts], texts, strict=False))
+        return then(
+            self.text(whole), lambda left: settle(each) if left == whole else [left, *[""] * (len(texts) - 1)]
+        )
 
-    def data(self, value: Any, context: str = "") -> Any:
-        """Any JSON value: its keys, strings and numbers."""
-        if isinstance(value, dict):
-            return self._members(value, context)
-        if isinstance(value, list):
-            items = ((item, self.data(item, context)) for item in value)
-            return [new for old, new in items if new == old or new not in ("", None)]
-        if _is_short(value):
-            if self._allows(_stated(context, value)):
-                return value
-            return "" if isinstance(value, str) else None
-        return self.text(value) if isinstance(value, str) else value
+    def data(self, value: Any, vocabulary: Collection[str] = (), subject: str = "") -> Later:
+        """Any JSON value: its keys, strings and numbers. `vocabulary` is the words of its schema."""
+        return then(
+            self._data(value, Place(vocabulary=vocabulary, subject=subject)),
+            lambda left: "" if left is OMIT else left,
+        )
 
-    def passes(self, value: Any) -> bool:
-        return bool(self.data(value) == value)
+    def passes(self, value: Any) -> Later:
+        return then(self.data(value), lambda left: left == value)
+
+    def whole(self, item: Any) -> Later:
+        """For what cannot be edited in part, such as a citation or the record of a hosted tool's work."""
+        return only_if(self.passes(readable(item)), item)
+
+    def field(self, key: str, value: Any) -> Later:
+        """A member of an API's own object, whose key says nothing about anyone."""
+        edited = self.text(value) if isinstance(value, str) else self.data(value)
+        kept = then(edited, lambda left: left if left == value or left != "" else OMIT)
+        words = key_words(key)
+        return kept if _SHORT_NAME.fullmatch(words) else only_if(self.allows(words), kept)
 
     def fields(self, fields: Object, settings: Collection[str] = ()) -> Object:
-        """The remaining fields of a request's object. Named `settings` pass if they hold no prose."""
-        kept = {}
-        for key, value in fields.items():
-            if key in settings and is_plain(value):
-                kept[key] = value
-            elif key != "guard" and self._allows_name(key):
-                edited = self.text(value) if isinstance(value, str) else self.data(value)
-                if edited == value or edited not in ("", None):
-                    kept[key] = edited
-        return kept
+        """Named `settings` pass if they hold no prose."""
+        return {
+            key: value if key in settings and is_plain(value) else self.field(key, value)
+            for key, value in fields.items()
+            if key != "guard"
+        }
 
-    def schema(self, value: Any, keyword: str = "") -> Any:
-        """Tool definitions and JSON schemas, whose keywords and numbers say nothing about anyone."""
+    def allows(self, text: str) -> Later:
+        text = mend(text)
+        return then(self._prose(text), lambda left: left == text)
+
+    def _data(self, value: Any, place: Place) -> Any:
+        people = self.naming({text for text in strings_in(value) if is_short(text)})
+        return self._value(value, replace(place, people=people))
+
+    def _value(self, value: Any, place: Place) -> Any:
         if isinstance(value, dict):
-            return {key: self.schema(item, key) for key, item in value.items() if self._allows_name(key)}
+            inside = place.inside(value)
+            return {key: self._member(key, item, inside) for key, item in value.items()}
         if isinstance(value, list):
-            items = ((item, self.schema(item, keyword)) for item in value)
-            return [new for old, new in items if new != "" or old == ""]
-        if not isinstance(value, str):
-            return self.data(value) if keyword in ("enum", "const", "default", "examples") else value
-        if keyword == "required":
-            return value if self._allows_name(value) else ""
-        return value if keyword in _SCHEMA_KEYWORDS and is_token(value) else self.text(value)
+            inside = place.inside(value)
+            return [_unless_emptied(item, self._value(item, inside)) for item in value]
+        if place.is_operators(value) or value is None or value == "":
+            return value
+        if is_short(value):
+            return only_if(self.allows(place.statement(value)), value)
+        return then(
+            self.text(value, place), lambda left: left if left.strip() or left == value else Emptied()
+        )
 
-    def allows_tool(self, name: str) -> bool:
-        return name in self.tool_names or self._allows(_words(name))
+    def _member(self, key: str, value: Any, place: Place) -> Any:
+        edited = self._value(value, place.under(key))
+        # An empty "diagnosis" beside a name would still say what kind of thing was withheld.
+        if place.subject or not isinstance(value, str):
+            edited = _unless_emptied(value, edited)
+        is_stated = is_short(value) and len(key) <= LONGEST_KEY and not place.is_operators(value)
+        return (
+            edited if is_stated or key in place.vocabulary else only_if(self.allows(key_words(key)), edited)
+        )
 
-    def keeps_uninspectable(self) -> bool:
-        if self.uninspectable == "reject":
-            raise InvalidInput(
-                "the request holds an image, audio, a file or another part that cannot be inspected; "
-                "remove it, or set GUARD_UNINSPECTABLE to drop or pass",
-                code="uninspectable_content",
-            )
-        return self.uninspectable == "pass"
+    def _labelled(self, text: str, place: Place) -> Later:
+        if not (place.subject and text.strip()) or _URL.fullmatch(text):
+            return self._prose(text)
+        label = place.label(text)
 
-    def require_hosted(self, kind: str) -> None:
-        if not any(allowed == "*" or kind.startswith(allowed) for allowed in self.hosted_tools):
-            raise InvalidInput(
-                "the request asks for a hosted tool, which acts at the provider before a reply can be "
-                "checked; remove it, or name its type in GUARD_HOSTED_TOOLS",
-                code="hosted_tool",
-            )
+        def unlabelled(left: str) -> str:
+            if left.startswith(label):
+                return left.removeprefix(label)
+            return "" if left.startswith(place.subject) else left
 
-    def require_state(self, reference: object, where: str) -> None:
-        if not (isinstance(reference, str) and self.may_resume(state_id(reference))):
-            raise InvalidInput(
-                f"{where} names state held by the provider that this guard did not produce for an "
-                "audience covering this one; send the history in the request instead",
-                code="unknown_state",
-            )
+        return then(self._prose(label + text), unlabelled)
 
-    def _members(self, value: Object, context: str) -> Object:
-        kept = {key: self.data(item, key) for key, item in value.items() if self._allows(_words(key))}
-        # {"person": "Maya", "condition": "..."} says together what neither value says alone.
-        stated = {key: _stated(key, item) for key, item in kept.items() if _is_short(item)}
-        if len(stated) + bool(context) > 1:
-            left = self._prose(f"{_words(context)} {', '.join(stated.values())}".strip())
-            for key in (key for key, words in stated.items() if words not in left):
-                kept[key] = "" if isinstance(kept[key], str) else None
-        return {key: item for key, item in kept.items() if item is not None or value[key] is None}
-
-    def _prose(self, text: str) -> str:
+    def _prose(self, text: str) -> Later:
         if not text or text.isspace():
-            return text
-        if (
-            _URL.fullmatch(text)
-            and (decoded := unquote_plus(text)) != text
-            and self._judged(decoded) != decoded
-        ):
-            return ""
-        return self._judged(text)
+            return Later(lambda: text)
+        judged = self.judge(replace(self.origin, text=text))
+        if _URL.fullmatch(text) and (decoded := unquote_plus(text)) != text:
+            as_read = self.judge(replace(self.origin, text=decoded))
+            return then(as_read, lambda left: settle(judged) if left == decoded else "")
+        return judged
 
-    def _judged(self, text: str) -> str:
-        return self.judge(Passage(text, role=self.role, channel=self.channel, speaker=self.speaker))
-
-    def _undecodable(self, text: str) -> str:
+    def _undecodable(self, text: str, place: Place) -> Later:
         """Looks like JSON and is not. A lenient parser would still undo its escapes."""
         plain = mend(_ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "\n", text))
-        edited = self._prose(plain)
-        return text if edited == plain else edited
-
-    def _allows(self, text: str) -> bool:
-        text = mend(text)
-        return self._prose(text) == text
-
-    def _allows_name(self, name: str) -> bool:
-        words = _words(name)
-        return _SHORT_NAME.fullmatch(words) is not None or self._allows(words)
+        return then(self._labelled(plain, place), lambda left: text if left == plain else left)
 
 
-def state_id(reference: str) -> str:
-    """Signatures and encrypted reasoning run to many kilobytes, so the ledger keeps a digest."""
-    return hashlib.sha256(reference.encode(errors="replace")).hexdigest()
+def encode(value: object) -> str:
+    return mend(json.dumps(value, ensure_ascii=False))
 
 
-def edit_in_batches(
-    edit: Callable[[Callable[[Passage], str]], Object], judge_all: Callable[[list[Passage]], list[str]]
-) -> Object:
-    """Runs `edit` until all that it asks has been judged: one batch, unless an answer raises a question."""
-    judged: dict[Passage, str] = {}
-    waiting: dict[Passage, str] = {}
-
-    def judge(passage: Passage) -> str:
-        answer = judged.get(passage)
-        return waiting.setdefault(passage, passage.text) if answer is None else answer
-
-    while True:
-        result = edit(judge)
-        if not waiting:
-            return result
-        judged.update(zip(waiting, judge_all(list(waiting)), strict=True))
-        waiting.clear()
+def _unless_emptied(value: Any, edited: Any) -> Later:
+    return then(edited, lambda left: OMIT if left != value and left in ("", [], {}) else left)
 
 
-def _words(name: str) -> str:
-    return name if "@" in name else _WORD_BREAK.sub(" ", name).strip()
+def _python_record(text: str) -> Any:
+    """Some frameworks send `str(result)`, which for a dict or a row is not JSON."""
+    if len(text) > _LONGEST_PYTHON_RECORD or not _PYTHON_RECORD.match(text):
+        return None
+    try:
+        value = parse_text(json.dumps(ast.literal_eval(text.strip())))
+    except (InvalidInput, MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+        return None
+    return value if isinstance(value, dict | list) else None
 
 
-def _is_short(value: object) -> bool:
-    if not isinstance(value, str):
-        return isinstance(value, int | float)
-    words = value.split(maxsplit=_SHORT_VALUE_WORDS)
-    return 0 < len(words) <= _SHORT_VALUE_WORDS and not words[0].startswith(("{", "[", "http"))
-
-
-def _stated(key: str, value: object) -> str:
-    words = mend(value) if isinstance(value, str) else json.dumps(value)
-    return mend(f"{_words(key)}: {words}") if key else words
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(parse_text(text), dict | list)
+    except InvalidInput:
+        return False
 
 
 def _seam(before: str, after: str) -> str:

@@ -1,7 +1,8 @@
-"""Errors in each provider's shape. An upstream's own message is never kept: it may quote the prompt."""
+"""Errors in each provider's shape. An upstream's own words go out only once they have been checked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from guard.wire.documents import Object
 
@@ -25,6 +26,12 @@ class Failure(Exception):
     kind: str | None = None
     parameter: str | None = None
     headers: dict[str, str] | None = None
+    # What the upstream sent, unchecked; and what of it may be passed on.
+    reported: Any = field(default=None, repr=False)
+    passed_on: Object = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        self.args = (self.message,)
 
     @property
     def type(self) -> str:
@@ -32,27 +39,41 @@ class Failure(Exception):
             self.status, "invalid_request_error" if self.status < 500 else "api_error"
         )
 
+    def pass_on(self, checked: Any) -> None:
+        """Takes what is left of the upstream's document, and gives it the shape that clients read."""
+        body = _unwrapped(checked)
+        error = body.get("error", body) if isinstance(body, dict) else body
+        if isinstance(error, str):
+            error = {"message": error, "type": self.type, "code": self.code}
+        if not (isinstance(error, dict) and error):
+            return
+        message = error.get("message") or error.get("detail")
+        self.message = message if isinstance(message, str) else self.message
+        outer = body if isinstance(body, dict) and "error" in body else {}
+        self.passed_on = outer | {"error": error | {"message": self.message}}
+
     def for_openai(self) -> Object:
-        return {
+        return self.passed_on or {
             "error": {"message": self.message, "type": self.type, "param": self.parameter, "code": self.code}
         }
 
     def for_anthropic(self) -> Object:
-        return {"type": "error", "error": {"type": self.type, "message": self.message, "code": self.code}}
+        own = {"error": {"type": self.type, "message": self.message, "code": self.code}}
+        return (self.passed_on or own) | {"type": "error"}
 
 
 def reported(status: int, body: object, headers: dict[str, str] | None = None) -> Failure:
-    """The failure that an upstream reported, keeping only its keywords."""
-    error = body.get("error", body) if isinstance(body, dict) else None
+    """The failure that an upstream reported. Until `pass_on` is called, it shows only its keywords."""
+    outer = _unwrapped(body)
+    error = outer.get("error", outer) if isinstance(outer, dict) else None
     error = error if isinstance(error, dict) else {}
     kind, code = _keyword(error.get("type"), _CODE), _keyword(error.get("code"), _CODE)
     kind = None if kind == "error" else kind
     parameter = _keyword(error.get("param"), _PARAMETER)
     details = ", ".join(filter(None, (f"status {status}", code or kind, parameter)))
-    message = (
-        f"the upstream reported an error ({details}); its message is left out, as it may quote the prompt"
+    return Failure(
+        status, f"the upstream reported an error ({details})", code, kind, parameter, headers, body
     )
-    return Failure(status, message, code, kind, parameter, headers)
 
 
 def cut_short() -> Failure:
@@ -61,6 +82,11 @@ def cut_short() -> Failure:
 
 def malformed() -> Failure:
     return Failure(502, "the upstream's reply is not in the format of this API", "upstream_malformed")
+
+
+def _unwrapped(body: Any) -> Any:
+    """Gemini sends its error in a list."""
+    return body[0] if isinstance(body, list) and body else body
 
 
 def _keyword(value: object, pattern: re.Pattern[str]) -> str | None:

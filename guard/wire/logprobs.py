@@ -1,8 +1,8 @@
 """Log probabilities spell out the text, and the words that the model nearly chose."""
 
-from guard.wire.content import texts_of
-from guard.wire.documents import Object, as_objects, pick
+from guard.wire.documents import Object, as_objects, pick, texts_of
 from guard.wire.editor import Editor
+from guard.wire.later import settle
 
 
 def matching_logprobs(entries: object, text: str, editor: Editor) -> list[Object] | None:
@@ -12,7 +12,7 @@ def matching_logprobs(entries: object, text: str, editor: Editor) -> list[Object
         return None
     others = [as_objects(token.get("top_logprobs"), "top_logprobs") for token in tokens]
     words = " ".join(word for group in others for word in texts_of(group, "token"))
-    keeps_others = editor.passes(words)
+    keeps_others = settle(editor.passes(words))
     return [
         _entry(token) | {"top_logprobs": [_entry(other) for other in group if keeps_others]}
         for token, group in zip(tokens, others, strict=True)

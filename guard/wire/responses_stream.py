@@ -4,15 +4,28 @@ The upstream's closing events repeat the whole text, so ours are built from what
 A message's text parts become one; every other item is held until it is whole.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from guard.wire import responses
-from guard.wire.api import Relay, Reply, TextStream
-from guard.wire.content import citations, refusal, texts_of
-from guard.wire.documents import Object, as_object, as_objects, as_string, index_of, kind_of
+from guard.wire.api import Relay, TextStream
+from guard.wire.documents import (
+    Object,
+    as_object,
+    as_objects,
+    as_string,
+    index_of,
+    is_plain,
+    kind_of,
+    pick,
+    texts_of,
+)
 from guard.wire.failures import Failure, reported
+from guard.wire.later import OMIT
+from guard.wire.reply import Reply
 
 _OPENINGS = ("response.created", "response.in_progress", "response.queued")
+_PROGRESS = (".in_progress", ".searching", ".interpreting", ".generating", ".completed", ".failed")
 _PAYLOAD_EVENTS = {
     "arguments": "response.function_call_arguments",
     "input": "response.custom_tool_call_input",
@@ -36,11 +49,14 @@ class ResponsesRelay(Relay):
         self._done: set[int] = set()
         self._output: list[Object] = []
         self._had_answer = False
+        # The kinds of event that told of a held item's progress.
+        self._progress: dict[int, list[str]] = defaultdict(list)
 
     def handle(self, event: Object) -> None:
         kind = kind_of(event)
         if kind == "error" or (event.get("error") and not kind):
-            raise reported(502, event)
+            flat = {key: event[key] for key in ("code", "message", "param") if key in event}
+            raise reported(502, {"error": event.get("error") or flat})
         if kind in _OPENINGS:
             self._send(kind, response=responses.envelope(as_object(event.get("response"), kind), self.reply))
         elif kind == "response.output_item.added":
@@ -57,11 +73,13 @@ class ResponsesRelay(Relay):
             self._fail_response(as_object(event.get("response"), kind))
         elif kind in ("response.completed", "response.incomplete"):
             self._end(kind, as_object(event.get("response"), kind))
+        elif kind.endswith(_PROGRESS) and is_plain(event):
+            self._progress[index_of(event, "output_index")].append(kind)
 
     def fail(self, failure: Failure) -> None:
         # The SDK raises only for a nested `error`; the API's own shape is flat. Both are given.
         flat = {"code": failure.code, "message": failure.message, "param": failure.parameter}
-        self._send("error", **flat, **failure.for_openai())
+        self._send("error", **flat, error=failure.for_openai()["error"])
 
     def released(self) -> list[str]:
         return [message.text.released for message in self._messages.values() if message.text]
@@ -77,8 +95,8 @@ class ResponsesRelay(Relay):
         self._had_answer |= responses.is_answer(item)
         if kind_of(item) == "message":
             self._end_message(self._messages.setdefault(index, _Message(item)), item)
-        elif (edited := responses.edit_item(item, self.reply.editor)) and not self.reply.turn.blocked:
-            self._send_item(edited)
+        elif (edited := responses.edit_item(item, self.reply)) is not OMIT and not self.reply.turn.blocked:
+            self._send_item(edited, self._progress.pop(index, []))
 
     def _end_message(self, message: _Message, item: Object) -> None:
         parts = as_objects(item.get("content"), "content")
@@ -90,9 +108,10 @@ class ResponsesRelay(Relay):
         self._had_answer |= bool(message.text.received.strip())
         annotations = []
         if len(texts) == 1 and message.text.released == whole:
-            annotations = citations(texts[0].get("annotations"), self.reply.editor)
-        refusals = [refusal(part, self.reply.editor) for part in parts if kind_of(part) == "refusal"]
-        message.item = {**message.item, "status": "completed", **item}
+            annotations = self.reply.sources(texts[0].get("annotations"))
+        refusals = [responses.refusal(part, self.reply) for part in parts if kind_of(part) == "refusal"]
+        given = {"type": "message", "role": "assistant", **message.item, "status": "completed", **item}
+        message.item = responses.message_item(given, self.reply)
         self._close_message(
             message, annotations, [] if self.reply.turn.blocked else list(filter(None, refusals))
         )
@@ -104,11 +123,16 @@ class ResponsesRelay(Relay):
             self._complete(index, {"type": "message"})
         has_answer = any(map(responses.is_answer, self._output))
         if self.reply.turn.blocked or (self._had_answer and not has_answer):
-            notice = _Message(responses.notice_item(self.reply))
-            self._show(notice, self.reply.notice(after_text=any(self.released())))
-            self._close_message(notice, [], [])
+            self._add_message(responses.notice_part(self.reply, after_text=any(self.released())))
+        elif remark := self.reply.remark(after_text=any(self.released())):
+            self._add_message(responses.text_part(remark))
         self._send(kind, response=responses.finished(response, self._output, self.reply))
         self.ended = True
+
+    def _add_message(self, part: Object) -> None:
+        message = _Message(responses.own_message(self.reply, []))
+        self._show(message, part.get("text", ""))
+        self._close_message(message, [], [part] if "refusal" in part else [])
 
     def _fail_response(self, response: Object) -> None:
         self._send("response.failed", response=responses.envelope(response, self.reply))
@@ -141,30 +165,40 @@ class ResponsesRelay(Relay):
             self._send("response.content_part.done", **place, part=part)
             content.append(part)
         if message.index is not None:
-            self._close(message.index, responses.message_item(message.item) | {"content": content})
+            self._close(message.index, message.item | {"content": content})
 
     def _place(self, message: _Message, part: int) -> Object:
         if message.index is None:
-            opening = responses.message_item(message.item) | {"status": "in_progress", "content": []}
-            message.index = self._open(opening)
+            opening = {"type": "message", "role": "assistant"} | pick(message.item, "id", "phase")
+            message.index = self._open(opening | {"status": "in_progress", "content": []})
         item_id = self._output[message.index].get("id")
         return {"item_id": item_id, "output_index": message.index, "content_index": part}
 
-    def _send_item(self, item: Object) -> None:
+    def _send_item(self, item: Object, progress: list[str]) -> None:
         """In the pieces that clients expect, each sent once."""
         key = responses.PAYLOADS.get(item["type"])
         is_reasoning = item["type"] == "reasoning"
         emptied: Object = {key: ""} if key else {"summary": []} if is_reasoning else {}
+        thoughts = as_objects(item.get("content"), "content") if is_reasoning else []
+        emptied |= {"content": []} if thoughts else {}
         index = self._open(item | emptied)
         place = {"item_id": item.get("id"), "output_index": index}
+        for kind in progress:
+            self._send(kind, **place)
+        for position, (part, text) in enumerate(zip(thoughts, texts_of(thoughts), strict=True)):
+            at = place | {"content_index": position}
+            self._send("response.content_part.added", **at, part=part | {"text": ""})
+            self._send("response.reasoning_text.delta", **at, delta=text)
+            self._send("response.reasoning_text.done", **at, text=text)
+            self._send("response.content_part.done", **at, part=part)
         if key:
             self._send(f"{_PAYLOAD_EVENTS[key]}.delta", **place, delta=item[key])
             self._send(f"{_PAYLOAD_EVENTS[key]}.done", **place, **{key: item[key], "name": item["name"]})
-        for position, part in enumerate(item["summary"] if is_reasoning else ()):
+        for position, part in enumerate(as_objects(item.get("summary"), "summary") if is_reasoning else ()):
             at = place | {"summary_index": position}
             self._send("response.reasoning_summary_part.added", **at, part=part | {"text": ""})
-            self._send("response.reasoning_summary_text.delta", **at, delta=part["text"])
-            self._send("response.reasoning_summary_text.done", **at, text=part["text"])
+            self._send("response.reasoning_summary_text.delta", **at, delta=part.get("text"))
+            self._send("response.reasoning_summary_text.done", **at, text=part.get("text"))
             self._send("response.reasoning_summary_part.done", **at, part=part)
         self._close(index, item)
 

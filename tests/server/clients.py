@@ -18,7 +18,6 @@ class Prompt:
     history: list = field(default_factory=list)
     # An earlier tool call's JSON arguments, and its result.
     tool: tuple[str, str] | None = None
-    tool_description: str = "Posts a note."
     # An origin label for the history.
     label: dict | None = None
     extra: dict = field(default_factory=dict)
@@ -59,7 +58,7 @@ class Chat:
             call = {"id": "c0", "type": "function", "function": {"name": "post", "arguments": prompt.tool[0]}}
             messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
             messages.append({"role": "tool", "tool_call_id": "c0", "content": prompt.tool[1]})
-        tool = {"name": "post", "description": prompt.tool_description, "parameters": SCHEMA}
+        tool = {"name": "post", "description": "Posts a note.", "parameters": SCHEMA}
         return {"model": "m", "messages": messages, "tools": [{"type": "function", "function": tool}]}
 
     def ask(self, prompt, headers, stream):
@@ -98,7 +97,7 @@ class Responses(Chat):
         tool = {
             "type": "function",
             "name": "post",
-            "description": prompt.tool_description,
+            "description": "Posts a note.",
             "parameters": SCHEMA,
         }
         return {"model": "m", "instructions": prompt.system, "input": items, "tools": [tool]}
@@ -134,7 +133,7 @@ class Messages(Chat):
             call = {"type": "tool_use", "id": "c0", "name": "post", "input": json.loads(prompt.tool[0])}
             result = {"type": "tool_result", "tool_use_id": "c0", "content": prompt.tool[1]}
             messages += [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
-        tool = {"name": "post", "description": prompt.tool_description, "input_schema": SCHEMA}
+        tool = {"name": "post", "description": "Posts a note.", "input_schema": SCHEMA}
         return {
             "model": "m",
             "max_tokens": 500,

@@ -13,7 +13,7 @@ from tests.server.provider import Provider
 
 
 @contextmanager
-def _proxy(guard, provider, **settings):
+def serving(guard, provider, **settings):
     app = create_app(guard, Settings(**{"upstream": f"{provider.url}/v1"} | settings))
     with serve_in_thread(app) as url, httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
         yield http
@@ -40,7 +40,7 @@ def served_guard(reader):
 
 @pytest.fixture(scope="session")
 def http(served_guard, running_provider):
-    with _proxy(served_guard, running_provider) as client:
+    with serving(served_guard, running_provider) as client:
         yield client
 
 
@@ -53,7 +53,7 @@ def office(http, provider):
 def proxy_with(served_guard, provider):
     """Starts another proxy with its own settings, and gives an HTTP client for it."""
     with ExitStack() as stack:
-        yield lambda guard=served_guard, **settings: stack.enter_context(_proxy(guard, provider, **settings))
+        yield lambda guard=served_guard, **settings: stack.enter_context(serving(guard, provider, **settings))
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ class Answer:
     arguments: str | None = None
     # Characters in each streamed delta.
     step: int = 7
+    tool: str = "post"
 
     def pieces(self, text):
         return [text[start : start + self.step] for start in range(0, len(text), self.step)]
@@ -45,7 +46,11 @@ def chat(answer):
         message["reasoning_content"] = answer.reasoning
     if not answer.arguments:
         return completion(message)
-    call = {"id": "call_1", "type": "function", "function": {"name": "post", "arguments": answer.arguments}}
+    call = {
+        "id": "call_1",
+        "type": "function",
+        "function": {"name": answer.tool, "arguments": answer.arguments},
+    }
     return completion(message | {"tool_calls": [call]}, finish_reason="tool_calls")
 
 
@@ -54,7 +59,7 @@ def chat_events(answer):
     yield from (chunk({"reasoning_content": piece}) for piece in answer.pieces(answer.reasoning or ""))
     yield from (chunk({"content": piece}) for piece in answer.pieces(answer.text))
     if answer.arguments:
-        yield chunk({"tool_calls": [{"index": 0, "id": "call_1", "function": {"name": "post"}}]})
+        yield chunk({"tool_calls": [{"index": 0, "id": "call_1", "function": {"name": answer.tool}}]})
         for piece in answer.pieces(answer.arguments):
             yield chunk({"tool_calls": [{"index": 0, "function": {"arguments": piece}}]})
     yield chunk({}, finish_reason="tool_calls" if answer.arguments else "stop")
@@ -70,7 +75,7 @@ def responses(answer):
         part = {"type": "output_text", "text": answer.text, "annotations": []}
         output.append({"type": "message", "id": f"msg_{key}", "role": "assistant", "content": [part]})
     if answer.arguments:
-        call = {"type": "function_call", "id": f"fc_{key}", "call_id": "call_1", "name": "post"}
+        call = {"type": "function_call", "id": f"fc_{key}", "call_id": "call_1", "name": answer.tool}
         output.append(call | {"arguments": answer.arguments})
     return {"id": f"resp_{key}", "object": "response", "model": "m", "status": "completed", "output": output}
 
@@ -100,7 +105,7 @@ def messages(answer):
         content.append({"type": "text", "text": answer.text})
     if answer.arguments:
         content.append(
-            {"type": "tool_use", "id": "call_1", "name": "post", "input": json.loads(answer.arguments)}
+            {"type": "tool_use", "id": "call_1", "name": answer.tool, "input": json.loads(answer.arguments)}
         )
     envelope = {"id": "msg_1", "type": "message", "role": "assistant", "model": "m"}
     ending = {"stop_reason": "tool_use" if answer.arguments else "end_turn"}

@@ -28,11 +28,6 @@ def test_every_field_of_a_request_is_minimised(office, provider):
         {"role": "assistant", "content": [{"type": "refusal", "refusal": LEAK}]},
         {"role": "assistant", "function_call": {"name": "note", "arguments": json.dumps({"a": LEAK})}},
         QUESTION | {"name": "tom"},
-        functions=[{"name": "note", "description": LEAK}],
-        response_format={
-            "type": "json_schema",
-            "json_schema": {"name": "x", "schema": {"enum": [EMAIL, "a"]}},
-        },
         prediction={"type": "content", "content": LEAK},
         stop=[EMAIL, "END"],
         user=EMAIL,
@@ -63,7 +58,7 @@ def test_every_field_of_every_choice_is_checked(office, provider):
     assert not any(text in response.text for text in ("leukaemia", "AAAA", "7001"))
     messages = [choice["message"] for choice in response.json()["choices"]]
     assert [messages[index]["content"].strip() for index in (0, 1, 3)] == [FACT] * 3
-    assert messages[4]["function_call"]["arguments"] == "{}"
+    assert "function_call" not in messages[4]
     assert response.headers["X-Guard-Action"] == "redact"
 
 

@@ -35,7 +35,7 @@ def open_stream(office, api):
 
 
 @pytest.mark.parametrize("status", [400, 401, 429, 500])
-def test_an_upstream_error_keeps_its_shape_and_loses_its_words(api, stream, office, provider, status):
+def test_an_upstream_error_keeps_its_shape_and_loses_its_secrets(api, stream, office, provider, status):
     error = {"message": f"Bad prompt: {LEAK}", "type": "some_error", "code": "some_code", "param": LEAK}
     provider.give({"error": error}, status, {"Retry-After": "7", "X-Debug": "leukaemia"})
     with pytest.raises(ERRORS) as raised:

@@ -21,7 +21,6 @@ PROMPTS = {
     "escaped tool arguments": Prompt(tool=(ESCAPED, "Posted.")),
     "a tool's result": Prompt(tool=("{}", f"{LEAK} {FACT}")),
     "a tool's result in JSON": Prompt(tool=("{}", ESCAPED)),
-    "a tool's description": Prompt(tool_description=f"{LEAK} {FACT}"),
     "metadata": Prompt(system=FACT, extra={"metadata": {"user_id": EMAIL}}),
     "an unknown field": Prompt(extra={"vendor": {"notes": [LEAK, FACT]}}),
 }

@@ -152,7 +152,7 @@ def test_a_bot_can_start_with_headers_alone(office, provider):
 def test_models_pass_through_and_other_routes_do_not(http, provider):
     provider.give({"object": "list", "data": [{"id": "m"}]})
     assert http.get("/v1/models").json()["data"] == [{"id": "m"}]
-    for path in ("/v1/embeddings", "/v1/completions", "/v1/responses/compact", "/v1/chat/completions/"):
+    for path in ("/v1/files", "/v1/completions", "/v1/messages/batches", "/v1/chat/completions/"):
         assert http.post(path, json={"input": LEAK}).json()["error"]["code"] == "unknown_route"
     assert http.post("/openai/deployments/%2E%2E/chat/completions", json={}).status_code == 404
     assert http.get("/v1/responses/resp_1").status_code == 404

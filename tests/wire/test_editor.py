@@ -2,12 +2,19 @@ import json
 
 import pytest
 
-from guard.wire.editor import Editor, edit_in_batches
+from tests.wire.judging import minimised, walked
 
 
-def refusing(*words):
-    """An editor that withholds any text holding all of `words`."""
-    return Editor(lambda passage: "" if all(word in passage.text for word in words) else passage.text)
+def data(value, *words):
+    return minimised(lambda editor: editor.data(value), *words)
+
+
+def arguments(text, *words):
+    return minimised(lambda editor: editor.arguments(text), *words)
+
+
+def statements(value):
+    return [passage.text for passage in walked(lambda editor: editor.data(value))[0].passages]
 
 
 @pytest.mark.parametrize(
@@ -15,46 +22,62 @@ def refusing(*words):
     [
         ({"a": ["ok", "a zebra"], "b": None}, {"a": ["ok"], "b": None}),
         ({"has_a_zebra": True, "b": 1}, {"b": 1}),
-        ({"a": json.dumps({"b": "zebra"}).replace("z", "\\u007a")}, {"a": '{"b": ""}'}),
+        ({"a": json.dumps({"b": "zebra", "c": 1}).replace("z", "\\u007a")}, {"a": '{"c": 1}'}),
         ({"link": "https://example.com/?q=%7Aebra"}, {"link": ""}),
     ],
 )
 def test_arguments_are_checked_decoded(given, left):
-    assert json.loads(refusing("zebra").arguments(json.dumps(given))) == left
+    assert json.loads(arguments(json.dumps(given), "zebra")) == left
 
 
 def test_numbers_are_checked():
-    assert refusing("5550123").data({"phone": 4155550123, "seats": 4}) == {"seats": 4}
+    assert data({"phone": 4155550123, "seats": 4}, "5550123") == {"seats": 4}
 
 
-@pytest.mark.parametrize("given", [{"who": "Maya", "has": "zebra"}, {"Maya": {"has": "zebra"}}])
-def test_short_values_are_checked_together(given):
-    assert "zebra" not in str(refusing("Maya", "zebra").data(given))
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"who": "Maya", "has": "zebra"},
+        {"Maya": {"has": "zebra"}},
+        {"name": "Maya", "zebra": "yes"},
+        {"name": "Maya", "zebra": {"stage": 2}},
+        {"name": "Maya", "note": "has kept a zebra since last spring"},
+        {"employee": {"name": "Maya"}, "leave": {"reason": "zebra"}},
+        {"people": ["Maya"], "reason": "zebra"},
+        [["Maya", "zebra"]],
+        {"name": "Maya", "details": '{"has": "zebra"}'},
+    ],
+)
+def test_a_field_is_read_with_whomever_its_record_is_about(given):
+    assert "zebra" not in str(data(given, "Maya", "zebra"))
+    assert data(given, "Tom", "zebra") == given
 
 
-def test_untouched_arguments_keep_their_bytes():
-    assert refusing("zebra").arguments('{ "a":1.50 }') == '{ "a":1.50 }'
+def test_a_record_is_about_its_subject_and_not_their_manager():
+    record = {"fullName": "Omar Haddad", "manager": "Tom", "base_salary": 91000}
+    assert statements(record) == [
+        "Omar Haddad",
+        "Omar Haddad's manager: Tom",
+        "Omar Haddad's base salary: 91000",
+    ]
+
+
+def test_records_are_kept_apart():
+    records = [{"name": "Maya", "has": "zebra", "desk": 4}, {"name": "Tom", "has": "zebra"}]
+    assert data(records, "Maya", "zebra") == [{"name": "Maya", "desk": 4}, records[1]]
+
+
+def test_a_record_written_by_python_is_read_by_field():
+    result = str({"name": "Maya", "has": "zebra", "active": True})
+    left = minimised(lambda editor: editor.returned_by("find").text(result), "Maya", "zebra")
+    assert left == str({"name": "Maya", "active": True})
+
+
+@pytest.mark.parametrize("text", ['{ "a":1.50 }', '{"path": "a.txt", "content": " hello\\n"}', '{"a": " "}'])
+def test_untouched_arguments_keep_their_bytes(text):
+    assert arguments(text, "zebra") == text
 
 
 @pytest.mark.parametrize("broken", ['{"a": "\\u007aebra', '{"a": "zebra", "a": "ok"}', "[" * 5000 + "zebra"])
 def test_broken_arguments_are_emptied(broken):
-    assert refusing("zebra").arguments(broken) == "{}"
-
-
-def test_a_schema_keeps_its_keywords():
-    schema = {"type": "object", "required": ["string"], "properties": {"string": {"type": "string"}}}
-    assert refusing("string").schema(schema | {"description": "a string"}) == schema | {"description": ""}
-
-
-def test_a_question_raised_by_an_answer_is_asked_too():
-    batches = []
-
-    def judge_all(passages):
-        batches.append([passage.text for passage in passages])
-        return [passage.text[:2] for passage in passages]
-
-    def edit(judge):
-        return {"text": Editor(judge).text(Editor(judge).text("abc") + "!")}
-
-    assert edit_in_batches(edit, judge_all) == {"text": "ab"}
-    assert batches == [["abc", "abc!"], ["ab!"]]
+    assert arguments(broken, "zebra") == "{}"

@@ -7,17 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guard import InvalidInput
-from guard.wire.api import Reply, TextStream
+from guard import Decision, InvalidInput
+from guard.wire.api import TextStream
 from guard.wire.apis import CHAT, MESSAGES, RESPONSES
+from guard.wire.deliveries import Delivery
 from guard.wire.documents import dump
-from guard.wire.editor import Editor
 from guard.wire.failures import Failure
+from guard.wire.prompt import Prompt
+from guard.wire.reply import Reply
 from tests.server import clients
 from tests.server.formats import STREAMED, WHOLE, Answer, frames
+from tests.wire.judging import minimised
 
 PLANTED = "she keeps a zebra"
-EDITOR = Editor(lambda passage: "" if "zebra" in passage.text else passage.text, may_resume=lambda _: True)
 ANSWER = Answer("Hello there.", reasoning="Think.", arguments='{"a": 1}')
 APIS = {
     "completions": (CHAT, clients.Chat),
@@ -55,7 +57,13 @@ class HoldingTurn:
         return ""
 
     def flush(self):
-        return EDITOR.text(self.held)
+        return self.check(self.held).text
+
+    def check(self, text):
+        return Decision("allow", "" if "zebra" in text else text, self.id)
+
+    def remember_state(self, state_id):
+        pass
 
 
 def objects_in(value):
@@ -72,7 +80,8 @@ def spoiled(document, data):
 
 
 def reply():
-    return Reply(HoldingTurn(), EDITOR, {})
+    turn = HoldingTurn()
+    return Reply(turn, Prompt(), {}, lambda texts: (), lambda *call: Delivery([turn]))
 
 
 @each_api
@@ -82,8 +91,9 @@ def test_requests(name, data):
     api, client = APIS[name]
     body = spoiled(client.request(None, clients.Prompt(user=["a", "b"], tool=('{"a": 1}', "ok"))), data)
     with suppress(InvalidInput):
-        api.last_said(body)
-        assert b"zebra" not in dump(api.edit_request(body, EDITOR))
+        request = minimised(lambda editor: api.edit_request(body, editor), "zebra")
+        # Schemas are the operator's.
+        assert b"zebra" not in dump(request | {"tools": None, "text": None})
 
 
 @each_api

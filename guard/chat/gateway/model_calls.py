@@ -19,10 +19,9 @@ from guard.core.people import ASSISTANT
 from guard.policy.binding import PRESET_FOR_KIND
 from guard.server.errors import error_response
 from guard.server.reading import header, header_list, parse_object, read_body
-from guard.wire.api import Api
-from guard.wire.apis import CHAT, MESSAGES, RESPONSES
+from guard.wire.content import last_said
 
-_APIS = {"/chat/completions": CHAT, "/responses": RESPONSES, "/messages": MESSAGES}
+_APIS = ("/chat/completions", "/responses", "/messages")
 _RESPONSE_ID = re.compile(rb'"id": ?"(resp_[\w-]{1,200})"')
 _WIDEST_FIRST = ("external", "public", "private", "dm")
 # A full member who is in no channel can read just what the whole workspace can.
@@ -45,14 +44,13 @@ class ModelCalls:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._server.vouch(scope)
-        api = _api_of(scope)
-        if api is None or not self._server.has_key(scope):
+        if not _is_model_call(scope) or not self._server.has_key(scope):
             await self._server.app(scope, receive, send)
             return
         request = Request({**scope, "app": self._server.app}, receive)
         try:
             raw = await read_body(request)
-            tie = await run_in_threadpool(self._tie, request, api, raw)
+            tie = await run_in_threadpool(self._tie, request, raw)
         except ClientDisconnect:
             return
         except Exception as error:
@@ -85,7 +83,7 @@ class ModelCalls:
         if decision and tie.address:
             self._bridge.ask_owners(decision.decode(), tie.address)
 
-    def _tie(self, request: Request, api: Api, raw: bytes) -> _Tie:
+    def _tie(self, request: Request, raw: bytes) -> _Tie:
         own = {"X-Guard-Workspace": self._bridge.client.workspace}
         if header(request, "X-Guard-Workspace") not in (None, self._bridge.client.workspace):
             return _Tie()
@@ -99,7 +97,7 @@ class ModelCalls:
                 Address(channel, asker, None, None if audience is None else tuple(audience)), ()
             )
         body = parse_object(raw, self._server.settings.max_depth)
-        said, previous = api.last_said(body), body.get("previous_response_id")
+        said, previous = last_said(body), body.get("previous_response_id")
         questions = self._workspace.questions.tie(said) if said else self._continued.get(str(previous)) or ()
         try:
             return self._tied(questions)
@@ -159,8 +157,8 @@ class ModelCalls:
         return ReplyTarget(self._bridge, resolved).headers(resolved)
 
 
-def _api_of(scope: Scope) -> Api | None:
+def _is_model_call(scope: Scope) -> bool:
     path = scope["path"]
     if scope.get("method") != "POST" or not path.startswith(("/v1/", "/openai/")):
-        return None
-    return next((api for part, api in _APIS.items() if part in path), None)
+        return False
+    return any(part in path for part in _APIS)

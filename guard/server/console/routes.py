@@ -18,6 +18,7 @@ from guard.server.console import (
     playground,
     policies,
     sign_in,
+    tools,
 )
 from guard.server.console.visit import HEADERS, Visit, admin_page, error_page, with_error_page
 from guard.wire.failures import Failure
@@ -72,6 +73,7 @@ ROUTES = [
     _page("/policies", policies.listing),
     _page("/policy", editor.show),
     _page("/version", policies.version),
+    _page("/tools", tools.overview),
     _page("/requests", consent.listing),
     _page("/request", consent.confirm),
     _action("/withheld", decisions.reveal),
