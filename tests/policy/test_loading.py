@@ -141,5 +141,5 @@ def test_plain_words(folder):
     assert reason("strict/practical", policies.values()).startswith("Practical information")
     assert describe(policies["base"]) == [
         "This is a floor: it holds everywhere, and no channel can loosen it.",
-        "Personal information about a known person, with no known origin, blocks the whole reply.",
+        "Personal information about a particular person, with no known origin, blocks the whole reply.",
     ]
