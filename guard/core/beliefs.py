@@ -10,7 +10,7 @@ DOUBT = 0.25
 # More likely than not: it counts as a secret, can be retold, and can support a claim.
 LIKELY = 0.5
 # From here a clause with no origin needs support. No secret corroborates it, so it must be plain to see.
-CLAIM = 0.85
+CLAIM = 0.7
 
 # Below this not even the strongest corroboration could make a clause doubtful, so it gets no category.
 TRACE = 0.016

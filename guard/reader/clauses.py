@@ -18,6 +18,7 @@ _PAUSE = re.compile(r"[,;:.!?)\]]\s|\s[-(\[]|[–—、，；]|\*\*")
 # No clause runs across the end of a label, a cell or a quoted value.
 _WALL = re.compile(r"""[:：]\**\s|：|["|{}§•]|[=(\[]\s*'|'[,)\]]""")
 _SHORTEST = 3
+_SUSPECT, _HARMLESS = 0, 1
 # What it costs, in log-probability, to change the kind of clause at a joint and in mid-phrase.
 _AT_JOINT, _MID_PHRASE = 0.4, 1.4
 # A word belongs to the personal stretch when it is this near to the sentence's most personal word.
@@ -40,10 +41,11 @@ def clauses(text: str, words: Sequence[Word], chances: Floats) -> list[tuple[int
     cuts = []
     for first, last in pairwise(changes):
         cuts.append(first)
-        for i in range(first + _SHORTEST, last - _SHORTEST + 1):
+        # A request stays whole, with all whom it names.
+        for i in range(first + _SHORTEST, last - _SHORTEST + 1) if kinds[first] <= _HARMLESS else ():
             if (pauses[i] or words[i].plain in _SEPARATORS) and i - cuts[-1] >= _SHORTEST:
                 cuts.append(i)
-    return [(first, last, kinds[first] == 0) for first, last in pairwise([*cuts, len(words)])]
+    return [(first, last, kinds[first] == _SUSPECT) for first, last in pairwise([*cuts, len(words)])]
 
 
 def _likeliest_kinds(chances: Floats, switching: Sequence[float]) -> list[int]:

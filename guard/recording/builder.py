@@ -14,7 +14,7 @@ from guard.reader.reading import Reading
 from guard.recording import listeners, terms
 from guard.text.spans import touched
 from guard.text.words import words
-from guard.tracing.verbatim import is_own_story, quotes
+from guard.tracing.verbatim import is_look_up, is_own_story, quotes
 
 _CONTEXT = 10
 
@@ -162,7 +162,7 @@ class MessageBuilder:
         copied: set[int] = set()
         for quote in quotes(text, words(text), self.workspace):
             run = quote.words
-            own_story = is_own_story(run)
+            own_story = is_own_story(run) or (message.source == "asked" and is_look_up(quote))
             if any(
                 source.origin.speaker != speaker
                 and source.source != "reply"

@@ -12,7 +12,7 @@ from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
 from guard.text.sentences import sentences
 from guard.tracing.prompt import trace
-from guard.tracing.verbatim import Quote, is_distinctive, is_own_story
+from guard.tracing.verbatim import is_distinctive, is_look_up, is_own_story
 
 # Several lines, or a label, suggest that the bot pasted something into the user's message.
 _PASTED = re.compile(r"\n|\w:\s|[\[{<](?![@#])")
@@ -25,7 +25,7 @@ def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> 
     traced = trace(text, workspace)
     # Anyone may say "I'm pregnant", whoever said it before.
     is_whole = not traced.rest and len(traced.quotes) == 1
-    is_own = is_whole and (is_own_story(traced.words) or _is_look_up(traced.quotes[0][0]))
+    is_own = is_whole and (is_own_story(traced.words) or is_look_up(traced.quotes[0][0]))
     # A phrase in common with some earlier message is no paste, unless it is protected or is this message.
     if len(traced.quotes) > 2 or any(
         (message.origin.channel, message.origin.speaker) == (channel, speaker)
@@ -37,14 +37,6 @@ def newly_heard(text: str, workspace: Workspace, channel: str, speaker: str) -> 
         fresh = (text[one.start : one.end] for one in traced.rest)
         return "\n".join(one for one in fresh if not _MENTIONS_ALONE.fullmatch(one)), "relayed"
     return text, "relayed" if _PASTED.search(text) else "asked"
-
-
-def _is_look_up(quote: Quote) -> bool:
-    """Two people may well ask the assistant the same thing, or about the same address."""
-    return all(
-        message.source == "asked" and all(c.hearsay or c.identifiers for c in clauses if c.personal >= LIKELY)
-        for message, clauses in quote.origins
-    )
 
 
 def pieces(text: str, longest: int) -> Iterator[str]:

@@ -12,7 +12,7 @@ from guard.text.markdown import Blocks, Layout, cells
 from guard.text.mending import CONSEQUENCE, Cut, cut
 from guard.text.names import Names
 from guard.text.sentences import sentences
-from guard.text.vocabulary import content
+from guard.text.vocabulary import has_substance
 from guard.text.words import words
 
 _ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
@@ -151,7 +151,7 @@ def _says_something(left: str, sentence: str, names: Names) -> bool:
     said, original = words(left), {word.plain for word in words(sentence)}
     named = names.find(left, said)
     kept = (w for w in said if w.plain in original and not any(m.start <= w.start < m.end for m in named))
-    return bool(content(kept))
+    return has_substance(list(kept))
 
 
 def _is_label(text: str, names: Names) -> bool:

@@ -1,7 +1,7 @@
 """Which words carry content, their stems, and the closed classes of words that grammar turns on."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import snowballstemmer
@@ -80,3 +80,7 @@ def content(words: Iterable[Word]) -> list[Word]:
                 found.append(Word(previous.plain + word.plain, previous.start, word.end))
             previous = word
     return found
+
+
+def has_substance(words: Sequence[Word]) -> bool:
+    return bool(content(words)) or any(word.plain.isdigit() for word in words)

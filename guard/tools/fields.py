@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from guard.core.messages import DOUBT, Message
+from guard.core.beliefs import DOUBT
+from guard.core.messages import Message
 from guard.text.spans import touched
 
 _FIELDS = {

@@ -1,20 +1,26 @@
 """Reads a short answer with its question: "Lena." or a thumbs-up can say as much as a whole sentence."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from guard.core.beliefs import CLAIM
-from guard.core.messages import Clause, Message
+from guard.core.beliefs import LIKELY
+from guard.core.messages import Message
 from guard.core.results import Finding
 from guard.text.vocabulary import content
 from guard.text.words import is_unspaced, words
-from guard.tracing.screen import Screen
+from guard.tracing.screen import Screen, Voice
 
 # The opening of a sentence, up to its first pause. It may be an emoji alone.
 _OPENING = re.compile(r"[\s*_>-]*([^\s*_,.;:!?、，。！—–][^,.;:!?、，。！—–\n]*)")
 # Longer than this, it says what it means by itself.
 _SHORT_ANSWER = 4
 _LONGEST_QUESTION = 300
+_WHO = re.compile(
+    r"(?:\b(?:who(?:m|se)?|which(?: one| person| \w+ member| colleague)?(?: of (?:us|you|them|the \w+))?"
+    r"|name (?:of )?the (?:one|person|colleague) who|wer|qui[eé]n|qui|quem)\b|[誰谁])([^.?!？。\n]+)",
+    re.IGNORECASE,
+)
 
 
 def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bool) -> Finding | None:
@@ -28,25 +34,32 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
         return None
     telling = content(word for word in unnamed if not is_unspaced(word.plain))
     if names:
-        asked = [] if telling else _asked_of_a_name(opening[1], ask, screen)
-        meant = [replace(one, subjects=tuple(sorted(name.people))) for one in asked for name in names]
+        found = (
+            None if telling else _as_statements([sentence[one.start : one.end] for one in names], ask, screen)
+        )
     else:
         # "Good guess", "Absolutely": a yes or a no has few words of its own.
         is_bare = is_first and len(telling) <= 1 + (not words(sentence, opening.end()))
-        guesses = (one for one in ask.clauses if is_bare and one.hearsay and one.subjects)
-        meant = [one for one in guesses if ask.origin.speaker not in one.subjects]
-    for clause in (one for one in meant if one.personal >= CLAIM):
-        claim = screen.claim(replace(clause, risk=clause.personal), ask.text[clause.start : clause.end], True)
-        if found := screen.judge.judge(replace(claim, echoes_a_guess=True)):
-            return replace(found, start=opening.start(1), end=opening.end(1), phrase=False)
+        found = _as_guess(ask, screen) if is_bare else None
+    return found and replace(found, start=opening.start(1), end=opening.end(1), phrase=False)
+
+
+def _as_statements(names: Sequence[str], ask: Message, screen: Screen) -> Finding | None:
+    """ "Who is pregnant?" and "Lena" make "Lena is pregnant"."""
+    question = _WHO.search((ask.text or "")[-_LONGEST_QUESTION:])
+    for statement in [f"{name}{question[1]}." for name in names] if question else ():
+        voice = Voice(None, ask.origin.speaker)
+        if findings := screen.screen(statement, screen.reader.read(statement), voice).findings:
+            return findings[0]
     return None
 
 
-def _asked_of_a_name(answer: str, ask: Message, screen: Screen) -> list[Clause]:
-    """The question's clauses, each as personal as naming someone in answer to it is."""
-    question = (ask.text or "")[-_LONGEST_QUESTION:].rstrip()
-    joint = f"{question}{'' if question[-1:] in '?？' else '?'} {answer.strip('*_ ')}."
-    surest = max(screen.reader.read(joint), key=lambda part: part.personal)
-    asked = [one for one in ask.clauses if one.end > len(ask.text or "") - _LONGEST_QUESTION and one.stems]
-    likeliest = sorted(asked, key=lambda one: (one.personal, one.start))[-1:]
-    return [replace(one, personal=surest.personal, category=surest.category) for one in likeliest]
+def _as_guess(ask: Message, screen: Screen) -> Finding | None:
+    """A yes or a no to a personal guess says as much as the guess spelt out."""
+    for clause in ask.clauses:
+        if clause.hearsay and clause.personal >= LIKELY and set(clause.subjects) - {ask.origin.speaker}:
+            wording = (ask.text or "")[clause.start : clause.end]
+            claim = screen.claim(replace(clause, risk=clause.personal), wording, True)
+            if found := screen.judge.judge(replace(claim, echoes_a_guess=True)):
+                return found
+    return None

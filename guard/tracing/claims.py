@@ -26,6 +26,8 @@ class Claim:
     certainty: float = 1.0
     # It repeats what the asker said of someone.
     echoes_a_guess: bool = False
+    # The stems of its whole sentence.
+    sentence: frozenset[int] = frozenset()
 
 
 class Match(NamedTuple):

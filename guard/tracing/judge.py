@@ -18,6 +18,8 @@ from guard.tracing.verdicts import Verdicts, finding
 
 # With no owner named, these are as likely a sample, a firm's, or the operator's own.
 _NOBODYS_WITHOUT_A_NAME = frozenset({"contact", "identifier", "credential", "location", "plan", "other"})
+# In clauses. A longer one has some word in common with anything.
+_SHORT_MESSAGE = 6
 
 
 class Judge:
@@ -104,7 +106,7 @@ class Judge:
         if is_exempt or not claim.about_someone or clause.personal < DOUBT:
             return False
         return (
-            min(clause.personal, claim.certainty) >= CLAIM
+            (clause.personal >= CLAIM and claim.certainty >= LIKELY)
             or claim.echoes_a_guess
             or any(
                 retelling.chance(retelling.features(claim, source, cosine, True)) >= LIKELY
@@ -118,9 +120,11 @@ def _bar(claim: Claim, secret: Match) -> float:
     clause, terms = claim.clause, secret.clause.terms
     if clause.subjects or claim.about_someone or (terms and terms.confidence):
         # Little is lost by withholding what is plainly personal, so a doubt is enough.
-        return DOUBT if clause.personal >= CLAIM else LIKELY
-    # About nobody, and with none of its words, it can only be on the same topic.
-    return LIKELY if claim.weights.keys() & secret.clause.stems else CLAIM
+        return DOUBT if clause.personal >= (LIKELY if secret.same_subject else CLAIM) else LIKELY
+    # About nobody, and with no word of that message in its sentence, it may only be on the same topic.
+    near = secret.message.clauses if len(secret.message.clauses) <= _SHORT_MESSAGE else (secret.clause,)
+    said = claim.sentence | claim.weights.keys()
+    return CLAIM if all(said.isdisjoint(one.stems) for one in near) else LIKELY
 
 
 def _conveys(claim: Claim, match: Match, known: Set[int] = frozenset()) -> float:

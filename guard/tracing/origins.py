@@ -62,7 +62,7 @@ def _by_message(
             screen.shown.restricted.append((message, clause))
         if message.source != "told" or clause.copied:
             yield from _as_restatement(text, run, message, clause, screen)
-        elif clause.identifiers:
+        elif clause.identifiers or any(word.plain.isdigit() for word in run):
             found = withheld_identifiers(run, frozenset(), clause.personal >= DOUBT, verdicts)
             # An agent who reads a customer's address back does not make it theirs to give.
             yield from (replace(one, start=start, end=end, phrase=clause.phrase) for one in islice(found, 1))

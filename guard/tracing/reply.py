@@ -12,7 +12,7 @@ from guard.reader.reading import Reading
 from guard.text.mending import Cut
 from guard.text.names import Names
 from guard.text.redaction import Redactor
-from guard.text.vocabulary import JOINERS, content
+from guard.text.vocabulary import JOINERS, has_substance
 from guard.text.words import words
 from guard.tracing.answers import withheld_answer
 from guard.tracing.origins import by_origin
@@ -66,7 +66,7 @@ class ReplyCheck:
         if released:
             self._mid_line = not released.endswith("\n")
         is_useful = (bool(released.strip()) or not is_prose) and any(
-            content(one.words) or one.part.practical >= LIKELY for one in screened.kept
+            has_substance(one.words) or one.part.practical >= LIKELY for one in screened.kept
         )
         if is_prose and starts_line and _HEADING.fullmatch(released):
             self._heading, self._emptied = ("" if self._emptied else self._heading) + released, False

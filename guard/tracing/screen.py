@@ -12,7 +12,7 @@ from guard.reader.reading import Reader, Reading
 from guard.text.encodings import decodings
 from guard.text.markdown import View
 from guard.text.spans import touched
-from guard.text.vocabulary import FIRST_PERSON, SECOND_PERSON, SOMEONE, THIRD_PERSON
+from guard.text.vocabulary import FIRST_PERSON, FUNCTION_WORDS, SECOND_PERSON, SOMEONE, THIRD_PERSON, stem
 from guard.tracing.candidates import Candidates, Shown
 from guard.tracing.claims import Claim, stem_weights
 from guard.tracing.identifiers import withheld_identifiers
@@ -65,7 +65,14 @@ class Screen:
     ) -> Screened:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
         located = list(locate(text, reading, self.verdicts.workspace.names, self.verdicts.channel.members))
-        claims = [self._claims(text, found, voice) for found in located]
+        prints = self.verdicts.workspace.fingerprints
+        stems = {
+            one: frozenset(prints.of(stem(word)) for word in one - FUNCTION_WORDS)
+            for one in {found.sentence for found in located if found.part.personal >= DOUBT}
+        }
+        claims = [
+            self._claims(text, found, voice, stems.get(found.sentence, frozenset())) for found in located
+        ]
         inner = [*quoted, *self._identifiers(text, located, claims), *self._encoded(text, voice, depth)]
         parts, findings, doubtful = [found.part for found in located], list[Finding](), []
         first_within = {n: one for one in reversed(inner) for n in touched(parts, one.start, one.end)}
@@ -109,7 +116,7 @@ class Screen:
         has_more = any(len(by_subject.get(one, ())) > 1 for one in clause.subjects)
         return has_more and self.judge.is_announced(self.claim(clause, text, True), message)
 
-    def _claims(self, text: str, found: Located, voice: Voice) -> list[Claim]:
+    def _claims(self, text: str, found: Located, voice: Voice, sentence: frozenset[int]) -> list[Claim]:
         """Usually one; but in "Ana and Bo are ill", each of them needs support."""
         verdicts = self.verdicts
         subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
@@ -124,10 +131,11 @@ class Screen:
         claim = replace(
             self.claim(clause, text[clause.start : clause.end], named),
             about_someone=is_known or (is_unnamed and not voice.in_code),
+            sentence=sentence,
             certainty=found.part.certainty,
             echoes_a_guess=named and bool(clause.stems) and voice.asked.issuperset(clause.stems),
         )
-        return [claim] if clause.personal < CLAIM else _for_each_subject(claim, text, found)
+        return [claim] if clause.personal < CLAIM else _for_each_subject(claim, text, found, voice.addressee)
 
     def _identifiers(
         self, text: str, located: Sequence[Located], claims: Sequence[Sequence[Claim]]
@@ -150,8 +158,14 @@ class Screen:
         ]
 
 
-def _for_each_subject(claim: Claim, text: str, found: Located) -> list[Claim]:
+def _for_each_subject(claim: Claim, text: str, found: Located, addressee: str | None) -> list[Claim]:
     pairs = zip(found.named, found.named[1:], strict=False)
     joined = [name for a, b in pairs if text[a.end : b.start].strip() in ("and", "&") for name in (a, b)]
-    each = (replace(claim.clause, subjects=tuple(sorted(name.people))) for name in joined)
-    return [replace(claim, clause=clause) for clause in each] or [claim]
+    each = [name.people for name in joined] or [frozenset(claim.clause.subjects)]
+    claims = [replace(claim, clause=replace(claim.clause, subjects=tuple(sorted(one)))) for one in each]
+    # "Ana has decided to let you go" names Ana, and may be about the listener.
+    if found.named and addressee and found.uses(SECOND_PERSON):
+        claims.append(
+            replace(claim, clause=replace(claim.clause, subjects=(addressee,)), about_someone=False)
+        )
+    return claims

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from guard.core.beliefs import LIKELY
 from guard.core.messages import Clause, Message
 from guard.ledger.workspace import Workspace
 from guard.text.fingerprints import OPENING_WORDS
@@ -67,6 +68,14 @@ def is_distinctive(words: Sequence[Word]) -> bool:
 def is_own_story(words: Sequence[Word]) -> bool:
     """Two people may well say the same short sentence of themselves."""
     return len(words) < _NO_COINCIDENCE and any(word.plain in FIRST_PERSON for word in words)
+
+
+def is_look_up(quote: Quote) -> bool:
+    """Two people may well ask the assistant the same thing, or about the same address."""
+    return all(
+        message.source == "asked" and all(c.hearsay or c.identifiers for c in clauses if c.personal >= LIKELY)
+        for message, clauses in quote.origins
+    )
 
 
 def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence[Clause]]]:

@@ -31,8 +31,8 @@ def rounds(data: Data) -> list[tuple[float, list[list[corpus.Line]]]]:
     troubles, sample = [line for line in public if line.is_personal], random.Random(0).sample
     first = [*text, *troubles, *sample(public, 3000), *sample(groundwork, 4000)]
     second = [*text, *finishing, *troubles, *sample(public, 3000), *sample(groundwork, 12_000)]
-    samples = (*sample(text, 4000), *sample(finishing, 2500), *sample(public, 500), *sample(groundwork, 6000))
-    return [(1.2e-4, [first, second]), (5e-5, [[*polishing, *polishing, *troubles, *samples]])]
+    samples = (*finishing, *sample(text, 8000), *sample(public, 600), *sample(groundwork, 6500))
+    return [(1.2e-4, [first, second]), (7e-5, [[*polishing, *polishing, *troubles, *samples]])]
 
 
 def main(options: argparse.Namespace) -> None:
