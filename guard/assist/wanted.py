@@ -74,6 +74,9 @@ def _is_restricted(message: Message, verdicts: Verdicts) -> bool:
     origin = message.origin
     if verdicts.audience.is_within((origin.speaker,)) or not message.clauses:
         return False
+    # A declared tool's stored result is cut by its fields, which a new reading would undo.
+    if origin.speaker == ASSISTANT and message.source == "told":
+        return False
     if not verdicts.is_covered(message):
         return True
     # A policy may keep personal matters even from those who could read them, as between two customers.
