@@ -17,7 +17,7 @@ _FALSE_ALARMS = 0.03
 
 @torch.no_grad()
 def calibrate(tagger: Tagger, lines: Sequence[Line], tokenizer: Tokenizer) -> float:
-    """Moves the odds of every personal tag alike, on lines that it was not trained on. Returns by how much."""
+    """Moves the odds of every personal tag alike, by lines it was not trained on. Returns by how much."""
     harmless, peaks = (
         [line for line in lines if not (line.is_for_tagger or line.is_personal or line.letter)],
         [],
