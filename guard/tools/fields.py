@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from guard.core.beliefs import DOUBT
+from guard.core.beliefs import CLAIM, DOUBT
 from guard.core.messages import Message
 from guard.text.spans import touched
 
@@ -45,6 +45,8 @@ def by_field(message: Message) -> Message:
                 clause = replace(
                     clause, personal=1.0, risk=1.0, category=str(field.lastgroup), subjects=subjects
                 )
+            elif _NAME_LINE.match(f"{name}:") and not clause.terms and clause.personal < CLAIM:
+                clause = replace(clause, personal=0.0, risk=0.0)
             elif is_plain and not clause.unreadable:
                 clause = replace(clause, risk=clause.personal)
             clauses[at] = clause

@@ -31,13 +31,14 @@ class Candidates:
     def __init__(self, verdicts: Verdicts, reader: Reader, shown: Shown, *, whole_ledger: bool) -> None:
         """A model cannot retell what it was not shown, so for its reply `whole_ledger` is false."""
         self._verdicts, self._reader, self._workspace = verdicts, reader, verdicts.workspace
-        self._shown, self._whole_ledger = shown, whole_ledger
+        self._shown, self.whole_ledger = shown, whole_ledger
         self._tagger = _tagger_of(reader.version)
 
     def secrets(self, claim: Claim) -> list[Match]:
-        """Those of the people it may be about, and confidences that share its words."""
-        if not self._whole_ledger:
-            return self._matches(claim, self._shown.restricted)
+        return self.in_ledger(claim) if self.whole_ledger else self._matches(claim, self._shown.restricted)
+
+    def in_ledger(self, claim: Claim) -> list[Match]:
+        """The secrets of the people it may be about, and confidences that share its words."""
         index, verdicts = self._workspace.index, self._verdicts
         is_personal = claim.clause.personal >= DOUBT
         keys = self._sharing_words(claim, index.guarded_stems)
@@ -69,7 +70,7 @@ class Candidates:
 
     def unsourced(self, claim: Claim) -> Iterable[tuple[Clause, float]]:
         """Doubtful text in the prompt that has no origin, with each one's cosine."""
-        shown = () if self._whole_ledger else self._shown.unsourced
+        shown = () if self.whole_ledger else self._shown.unsourced
         return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
 
     def _is_confidence(self, match: Match) -> bool:

@@ -28,18 +28,23 @@ class Judge:
 
     def judge(self, claim: Claim) -> Finding | None:
         clause, verdicts = claim.clause, self._verdicts
-        secrets, needs_support = self._retold(claim), self._needs_support(claim)
+        secrets = self._retold(claim, self._candidates.secrets(claim))
+        needs_support = self._needs_support(claim)
         if not secrets and not needs_support:
             return None
         support = self._support(claim)
+        unsupported = None
+        if needs_support and not any(_conveys(claim, match) >= LIKELY for match in support):
+            verdict = verdicts.unattributed(clause)
+            unsupported = None if verdict.allows else finding(clause.start, clause.end, verdict, clause, None)
+        # It goes either way. Its source, if it has one, says whom to ask and which rule applies.
+        if unsupported and not self._candidates.whole_ledger:
+            secrets += self._retold(claim, self._candidates.in_ledger(claim))
         for secret in secrets:
             if self._gives_away(claim, secret, support):
                 verdict = verdict_on(secret, claim, verdicts)
                 return finding(clause.start, clause.end, verdict, secret.clause, secret.message)
-        if needs_support and not any(_conveys(claim, match) >= LIKELY for match in support):
-            verdict = verdicts.unattributed(clause)
-            return None if verdict.allows else finding(clause.start, clause.end, verdict, clause, None)
-        return None
+        return unsupported
 
     def is_announced(self, claim: Claim, message: Message) -> bool:
         """Whether the subject of this clause of `message` has told the audience all that it says."""
@@ -67,11 +72,11 @@ class Judge:
     def _support(self, claim: Claim) -> list[Match]:
         return supporting(claim, self._candidates.related(claim), self._verdicts)
 
-    def _retold(self, claim: Claim) -> list[Match]:
+    def _retold(self, claim: Claim, candidates: Sequence[Match]) -> list[Match]:
         """The withheld clauses that it would give away to an audience that knew nothing, likeliest first."""
         verdicts, clause = self._verdicts, claim.clause
         chances = []
-        for match in self._candidates.secrets(claim):
+        for match in candidates:
             if clause.custom:
                 match = match._replace(clause=verdicts.with_own_categories(match.message, match.clause))
             chance = _conveys(claim, match)
@@ -118,6 +123,14 @@ class Judge:
 def _bar(claim: Claim, secret: Match) -> float:
     """The chance from which the claim counts as retelling the secret."""
     clause, terms = claim.clause, secret.clause.terms
+    # Named as someone else's, it is that secret only if a bot has filed it under the wrong person.
+    if (
+        claim.named
+        and secret.clause.subjects
+        and not secret.involves_subject
+        and not (terms and terms.confidence)
+    ):
+        return LIKELY
     if clause.subjects or claim.about_someone or (terms and terms.confidence):
         # Little is lost by withholding what is plainly personal, so a doubt is enough.
         return DOUBT if clause.personal >= (LIKELY if secret.same_subject else CLAIM) else LIKELY
