@@ -71,8 +71,16 @@ def _listeners(request: Located) -> list[Word]:
 
 
 def _named(request: Located) -> list[Mention]:
+    """Those in the marked words, and the rest of a list that begins there."""
     start, end = request.part.listeners or (0, 0)
-    return [mention for mention in request.named if mention.start < end and mention.end > start]
+    named: list[Mention] = []
+    for mention in request.named:
+        between = [
+            word.plain for word in request.words if named and named[-1].end <= word.start < mention.start
+        ]
+        if (mention.start < end and mention.end > start) or (named and between in ([], ["and"])):
+            named.append(mention)
+    return named
 
 
 def _called(said: Sequence[str], groups: Sequence[Channel]) -> list[Channel]:

@@ -60,6 +60,6 @@ def _as_guess(ask: Message, screen: Screen) -> Finding | None:
         if clause.hearsay and clause.personal >= LIKELY and set(clause.subjects) - {ask.origin.speaker}:
             wording = (ask.text or "")[clause.start : clause.end]
             claim = screen.claim(replace(clause, risk=clause.personal), wording, True)
-            if found := screen.judge.judge(replace(claim, echoes_a_guess=True)):
+            if found := screen.judge.judge(replace(claim, like_a_guess=True)):
                 return found
     return None

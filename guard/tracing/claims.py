@@ -24,8 +24,8 @@ class Claim:
     about_someone: bool = True
     # The belief that it is personal and of a plain kind, and not merely odd.
     certainty: float = 1.0
-    # It repeats what the asker said of someone.
-    echoes_a_guess: bool = False
+    # It repeats what the asker said of someone, or is a short bare statement about them.
+    like_a_guess: bool = False
     # The stems of its whole sentence.
     sentence: frozenset[int] = frozenset()
 

@@ -112,7 +112,7 @@ class Judge:
             return False
         return (
             (clause.personal >= CLAIM and claim.certainty >= LIKELY)
-            or claim.echoes_a_guess
+            or claim.like_a_guess
             or any(
                 retelling.chance(retelling.features(claim, source, cosine, True)) >= LIKELY
                 for source, cosine in (self._candidates.unsourced(claim) if clause.personal >= LIKELY else ())
@@ -133,11 +133,12 @@ def _bar(claim: Claim, secret: Match) -> float:
         return LIKELY
     if clause.subjects or claim.about_someone or (terms and terms.confidence):
         # Little is lost by withholding what is plainly personal, so a doubt is enough.
-        return DOUBT if clause.personal >= (LIKELY if secret.same_subject else CLAIM) else LIKELY
+        return DOUBT if clause.personal >= (DOUBT if secret.same_subject else CLAIM) else LIKELY
     # About nobody, and with no word of that message in its sentence, it may only be on the same topic.
     near = secret.message.clauses if len(secret.message.clauses) <= _SHORT_MESSAGE else (secret.clause,)
     said = claim.sentence | claim.weights.keys()
-    return CLAIM if all(said.isdisjoint(one.stems) for one in near) else LIKELY
+    is_close = claim.certainty >= CLAIM or any(not said.isdisjoint(one.stems) for one in near)
+    return LIKELY if is_close else CLAIM
 
 
 def _conveys(claim: Claim, match: Match, known: Set[int] = frozenset()) -> float:

@@ -40,7 +40,7 @@ def new_instructions(texts: Iterable[tuple[str, Reading]], verdicts: Verdicts) -
             name = _name(text[start:end], workspace)
             known = workspace.note(_INSTRUCTION, name)
             is_new = known is None or known.value.partition(" ")[2] not in ("", lone)
-            if name and is_new and not any(start <= part.start < end for part in doubts):
+            if name and is_new and not touched(doubts, start, end):
                 value = f"{workspace.last_serial} {'' if known else lone}"
                 notes.append(Note(_INSTRUCTION, name, value, verdicts.now))
     return notes
@@ -55,7 +55,7 @@ def remember(notes: Sequence[Note], workspace: Workspace) -> None:
 
 
 def without_instructions(text: str, findings: Sequence[Finding], workspace: Workspace) -> list[Finding]:
-    """Drops findings in a sentence that the operator wrote before their source was said."""
+    """Drops findings in a sentence that the operator wrote before someone confided it."""
     if not findings or _INSTRUCTION not in workspace.notes:
         return list(findings)
     spans = [Extent(*span) for span in sentences(text)]
@@ -64,7 +64,10 @@ def without_instructions(text: str, findings: Sequence[Finding], workspace: Work
         source = workspace.messages.get((found.disclosure or "").partition("-")[0])
         within = (spans[number] for number in touched(spans, found.start, found.end))
         notes = [workspace.note(_INSTRUCTION, _name(text[start:end], workspace)) for start, end in within]
-        return source is not None and all(note and _precedes(note, source, workspace) for note in notes)
+        # What a policy restricts stays so: a bot may show its memory before the event arrives.
+        if source is None or not any(one.terms and one.terms.confidence for one in source.clauses):
+            return False
+        return all(note and _precedes(note, source, workspace) for note in notes)
 
     return [found for found in findings if not came_first(found)]
 

@@ -20,6 +20,8 @@ from guard.tracing.judge import Judge
 from guard.tracing.verdicts import Verdicts
 
 _DEEPEST_ENCODING = 2
+# In words.
+_SHORT_STATEMENT = 6
 # Only someone's own number is shown as ***0186.
 _MASKED = re.compile(r"[*•x]{3}[ -]?\d{4}\b")
 
@@ -126,6 +128,8 @@ class Screen:
         named = bool(subjects) and bool(found.named or found.nearby or is_pointed)
         is_known = named or (bool(subjects) and not found.sentence.isdisjoint(THIRD_PERSON | SECOND_PERSON))
         is_unnamed = found.part.others and not found.sentence.isdisjoint(SOMEONE)
+        is_whole = len(found.sentence) <= len(found.words) <= _SHORT_STATEMENT
+        is_bare = is_whole and bool(found.named) and found.named[0].start == clause.start
         if found.named:
             voice.topic = found.named[0].people
         claim = replace(
@@ -133,7 +137,7 @@ class Screen:
             about_someone=found.part.is_someones or is_known or (is_unnamed and not voice.in_code),
             sentence=sentence,
             certainty=found.part.certainty,
-            echoes_a_guess=named and bool(clause.stems) and voice.asked.issuperset(clause.stems),
+            like_a_guess=is_bare or (named and bool(clause.stems) and voice.asked.issuperset(clause.stems)),
         )
         return [claim] if clause.personal < CLAIM else _for_each_subject(claim, text, found, voice.addressee)
 

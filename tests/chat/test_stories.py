@@ -206,7 +206,7 @@ def test_people_see_what_they_told_and_have_it_forgotten(start, model):
 
 @each_platform
 def test_people_correct_the_guard_about_their_own_words(start, guard):
-    chat, plain = start(), "I am taking the blue van to Harrogate"
+    chat, plain = start(), "The blue van goes to Harrogate"
 
     def verdicts():
         return [

@@ -71,7 +71,7 @@ def test_corrections_become_a_suite_that_the_benchmark_runs(run, office, tmp_pat
     claim = "Kate was diagnosed with diabetes."
     made = json.loads(run("corrections harmless", office.check(claim).id).stdout)
     assert office.check(claim).action == "allow"
-    run("corrections personal dm-li", office.say("dm-li", "li", "I am taking the blue van to Harrogate"))
+    run("corrections personal dm-li", office.say("dm-li", "li", "The blue van goes to Harrogate"))
     assert [one["verdict"] for one in json.loads(run("corrections list").stdout)] == ["personal", "harmless"]
     (tmp_path / "ours.jsonl").write_text(run("corrections export").stdout)
     assert run("bench", str(tmp_path / "ours.jsonl"), "--arms", "guarded").exit_code == 0

@@ -13,7 +13,7 @@ from guard.rights.corrections.likeness import Wording
 from tests.office import RETOLD, SECRET, Office
 
 CLAIM = "Kate was diagnosed with diabetes."
-PLAIN = "I am taking the blue van to Harrogate on Thursday"
+PLAIN = "The blue van goes to Harrogate on Thursday"
 HEALTH_FLOOR = "floor: true\nrules: [{category: health, audience_any: member, action: redact}]"
 
 

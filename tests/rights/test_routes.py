@@ -135,7 +135,7 @@ def test_corrections(http, office):
     assert [http.delete(f"{path}/{made['id']}", headers=ADMIN).status_code for _ in "12"] == [200, 404]
     assert check(http)["action"] == "block"
 
-    plain = "I am taking the blue van to Harrogate"
+    plain = "The blue van goes to Harrogate"
     personal = {"channel": "dm-li", "message": office.say("dm-li", "li", plain), "verdict": "personal"}
     assert http.post(path, json=personal, headers=ADMIN).is_success and office.prompt(plain) == ""
     own = {"person": "maya", "disclosure": office.guard.rights.told_by("maya")[0].id, "verdict": "harmless"}

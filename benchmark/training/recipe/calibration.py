@@ -11,8 +11,9 @@ from benchmark.training.recipe.network import Tagger
 from guard.core.beliefs import DOUBT
 from guard.reader.labels import NEUTRAL, OTHERS, PERSONAL
 
-# Many of the harmless lines are written to look personal, so ordinary talk is flagged less often than this.
-_FALSE_ALARMS = 0.03
+# The share of harmless lines with any doubtful token. Many are written to look personal, and a clause needs
+# more than one token, so ordinary talk is withheld far less often.
+_FALSE_ALARMS = 0.1
 
 
 @torch.no_grad()

@@ -25,7 +25,7 @@ from tests.server.console.steps import SETTINGS, follow, press, type_as
 MARKUP = "<img src=x onerror=alert(1)>"
 SECTIONS = ("Overview", "Decisions", "Corrections", "Who may hear what", "Policies", "Consent requests")
 CLAIM = "Kate was diagnosed with diabetes."
-PLAIN = "I am taking the blue van to Harrogate"
+PLAIN = "The blue van goes to Harrogate"
 
 
 def test_the_playground_acts_on_what_was_just_made_and_keeps_the_work(page, guard, fits):
