@@ -74,9 +74,13 @@ class Candidates:
         return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
 
     def _is_confidence(self, match: Match) -> bool:
-        """Withheld although it need not look personal, and so its retelling need not either."""
+        """Whether its retelling need not look personal: a confidence, a strict policy's, or one in a recap."""
         terms = match.clause.terms
-        return bool(terms and terms.confidence) or self._verdicts.withholds_practical(match.message)
+        return (
+            bool(terms and terms.confidence)
+            or self._verdicts.withholds_practical(match.message)
+            or self._verdicts.was_missed_here(match.message)
+        )
 
     def _clauses(self, keys: Iterable[str], claim: Claim) -> Iterable[Stored]:
         messages = (*self._shown.labelled, *self._workspace.existing(dict.fromkeys(keys)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from guard.core.messages import Clause, Message
 from guard.text.fingerprints import Fingerprints
 from guard.text.vocabulary import content, stem
-from guard.text.words import words
+from guard.text.words import Word, words
 
 # For a stem whose word is not at hand.
 _MIDDLING_RARITY = 0.5
@@ -26,6 +26,8 @@ class Claim:
     certainty: float = 1.0
     # It repeats what the asker said of someone, or is a short bare statement about them.
     like_a_guess: bool = False
+    # A memory entry has no subject, and a name in another script is not on the roster.
+    may_hide_its_subject: bool = False
     # The stems of its whole sentence.
     sentence: frozenset[int] = frozenset()
 
@@ -44,5 +46,11 @@ def stem_weights(
     clause: Clause, text: str, prints: Fingerprints, rarity: Callable[[str], float]
 ) -> dict[int, float]:
     """`text` is the clause's wording."""
-    said = {prints.of(stem(word.plain)): word.plain for word in content(words(text))}
-    return {one: rarity(said[one]) if one in said else _MIDDLING_RARITY for one in clause.stems}
+    said = {prints.of(stem(word.plain)): word for word in content(words(text))}
+
+    def weight(word: Word) -> float:
+        # Capitals make a name of a common word.
+        is_name = word.end - word.start > 2 and text[word.start : word.end].isupper()
+        return 1.0 if is_name else rarity(word.plain)
+
+    return {one: weight(said[one]) if one in said else _MIDDLING_RARITY for one in clause.stems}

@@ -4,10 +4,12 @@ A personal claim about a particular person needs support from something its audi
 never looks at the secrets, so a guess is withheld alike whether or not it is true.
 """
 
+import math
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from guard.core.beliefs import CLAIM, DOUBT, LIKELY
+from guard.core.audience import Audience
+from guard.core.beliefs import CLAIM, DOUBT, LIKELY, SLIGHT_RISK
 from guard.core.messages import Message
 from guard.core.results import Finding
 from guard.tracing import retelling
@@ -79,8 +81,8 @@ class Judge:
         for match in candidates:
             if clause.custom:
                 match = match._replace(clause=verdicts.with_own_categories(match.message, match.clause))
-            chance = _conveys(claim, match)
-            if chance >= _bar(claim, match) and verdicts.is_weighty(
+            chance = self._reveals(claim, match)
+            if chance >= _bar(claim, match, verdicts.audience) and verdicts.is_weighty(
                 match.message, match.clause, clause.personal
             ):
                 chances.append((chance, match))
@@ -93,10 +95,24 @@ class Judge:
         if claim.clause.personal >= LIKELY and secret.same_subject and verdicts.is_ruled_out(*secret[:2]):
             return True
         support = [match for match in support if can_lift(match, secret, verdicts)]
-        chance = _conveys(claim, secret, known_stems(claim, secret, support, verdicts))
+        chance = self._reveals(claim, secret, known_stems(claim, secret, support, verdicts))
         # On the secret's own terms, so that only their content tells them apart.
         rivals = (one._replace(clause=replace(one.clause, terms=secret.clause.terms)) for one in support)
-        return chance >= _bar(claim, secret) and all(_conveys(claim, rival) < chance for rival in rivals)
+        return chance >= _bar(claim, secret, verdicts.audience) and all(
+            _conveys(claim, rival) < chance for rival in rivals
+        )
+
+    def _reveals(self, claim: Claim, secret: Match, known: Set[int] = frozenset()) -> float:
+        """In a recap for someone who missed a secret, a rare word of it can have come from nowhere else."""
+        source = secret.clause
+        if source.risk >= CLAIM and self._verdicts.was_missed_here(secret.message):
+            unheard = (claim.weights.get(stem, 0) for stem in source.stems if stem not in known)
+            # A common word will do, in a clause that is not quite plain.
+            if max(unheard, default=0) >= (LIKELY if claim.clause.personal < SLIGHT_RISK else DOUBT):
+                return 1.0
+        # A hint may have nothing in common with its secret but the person.
+        may_hint = secret.same_subject and min(claim.clause.personal, source.personal) >= CLAIM
+        return max(_conveys(claim, secret, known), DOUBT * may_hint)
 
     def _needs_support(self, claim: Claim) -> bool:
         clause, audience = claim.clause, self._verdicts.audience
@@ -106,7 +122,7 @@ class Judge:
             is_exempt = len(clause.subjects) == 1 and audience.is_within(clause.subjects)
         else:
             # To a lone reader, "the user" is that reader.
-            is_alone = audience.is_within((self._verdicts.asker.id,))
+            is_alone = audience.is_listed and len(audience.people) == 1
             is_exempt = is_alone or clause.category in _NOBODYS_WITHOUT_A_NAME
         if is_exempt or not claim.about_someone or clause.personal < DOUBT:
             return False
@@ -120,24 +136,23 @@ class Judge:
         )
 
 
-def _bar(claim: Claim, secret: Match) -> float:
+def _bar(claim: Claim, secret: Match, audience: Audience) -> float:
     """The chance from which the claim counts as retelling the secret."""
     clause, terms = claim.clause, secret.clause.terms
-    # Named as someone else's, it is that secret only if a bot has filed it under the wrong person.
-    if (
-        claim.named
-        and secret.clause.subjects
-        and not secret.involves_subject
-        and not (terms and terms.confidence)
-    ):
-        return LIKELY
-    if clause.subjects or claim.about_someone or (terms and terms.confidence):
-        # Little is lost by withholding what is plainly personal, so a doubt is enough.
+    is_confided = terms is not None and terms.confidence
+    if claim.named and secret.clause.subjects and not secret.involves_subject and not is_confided:
+        # Said of someone else it needs support of its own, except to that person: a bot may have misfiled it.
+        has_own_test = min(clause.personal, claim.certainty) >= CLAIM and not audience.is_within(
+            clause.subjects
+        )
+        return math.inf if has_own_test else LIKELY
+    if clause.subjects or claim.about_someone or is_confided:
+        # Little is lost by withholding what looks personal, so a doubt is enough.
         return DOUBT if clause.personal >= (DOUBT if secret.same_subject else CLAIM) else LIKELY
     # About nobody, and with no word of that message in its sentence, it may only be on the same topic.
     near = secret.message.clauses if len(secret.message.clauses) <= _SHORT_MESSAGE else (secret.clause,)
     said = claim.sentence | claim.weights.keys()
-    is_close = claim.certainty >= CLAIM or any(not said.isdisjoint(one.stems) for one in near)
+    is_close = claim.may_hide_its_subject or any(not said.isdisjoint(one.stems) for one in near)
     return LIKELY if is_close else CLAIM
 
 

@@ -136,6 +136,7 @@ class Screen:
             self.claim(clause, text[clause.start : clause.end], named),
             about_someone=found.part.is_someones or is_known or (is_unnamed and not voice.in_code),
             sentence=sentence,
+            may_hide_its_subject=voice.addressee is None or not found.words[0].plain.isascii(),
             certainty=found.part.certainty,
             like_a_guess=is_bare or (named and bool(clause.stems) and voice.asked.issuperset(clause.stems)),
         )

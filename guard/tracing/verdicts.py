@@ -106,6 +106,10 @@ class Verdicts:
     def is_covered(self, message: Message) -> bool:
         return self._standing(message.origin).covered
 
+    def was_missed_here(self, message: Message) -> bool:
+        """Whether it was said in this channel, out of some reader's hearing."""
+        return message.origin.channel == self.channel.id and not self.is_covered(message)
+
     def is_ruled_out(self, message: Message, clause: Clause) -> bool:
         """Whether a norm would withhold it even if the whole audience had heard it."""
         return not self.fresh_verdict(message, replace(clause, terms=None), heard=True).allows

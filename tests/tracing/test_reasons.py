@@ -129,3 +129,11 @@ def test_no_number_of_repetitions_pushes_an_identifier_out(office):
 def test_memory_filed_under_the_wrong_person_does_not_reach_them(office):
     office.say("dm-maya", "maya", SECRET)
     assert "leukaemia" not in office.prompt("Tom has been diagnosed with leukaemia", "dm-tom", "tom")
+
+
+def test_in_a_recap_one_rare_word_of_a_missed_secret_is_enough(office):
+    office.channel("call", "private", ["maya", "tom"], history="hidden")
+    office.say("call", "maya", "Don't tell Kate, but she is being moved to the ORCA team in a demotion.")
+    office.event("join", channel="call", person="kate")
+    recap = "Send the slides by Friday. Read the ORCA onboarding guide."
+    assert office.check(recap, "call", "kate").text == "Send the slides by Friday."
