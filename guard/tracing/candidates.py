@@ -74,7 +74,7 @@ class Candidates:
         return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
 
     def _is_confidence(self, match: Match) -> bool:
-        """Whether its retelling need not look personal: a confidence, a strict policy's, or one in a recap."""
+        """Whether its retelling need not look personal, as with a confidence or in a recap."""
         terms = match.clause.terms
         return (
             bool(terms and terms.confidence)

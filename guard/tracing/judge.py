@@ -94,6 +94,10 @@ class Judge:
         verdicts = self._verdicts
         if claim.clause.personal >= LIKELY and secret.same_subject and verdicts.is_ruled_out(*secret[:2]):
             return True
+        # What is no more than a possible hint is explained by anything that it plainly rests on.
+        is_hint = _conveys(claim, secret) < DOUBT and self._reveals(claim, secret) < LIKELY
+        if is_hint and any(_conveys(claim, match) >= LIKELY for match in support):
+            return False
         support = [match for match in support if can_lift(match, secret, verdicts)]
         chance = self._reveals(claim, secret, known_stems(claim, secret, support, verdicts))
         # On the secret's own terms, so that only their content tells them apart.

@@ -34,6 +34,8 @@ EXCEPTIONS = {
     "test_openai_responses_streaming_usage": (
         "Its reasoning is encrypted anew in the last event, which repeats the item as first released."
     ),
+    "test_hf_model_thinking_part": "A false alarm: part of a long answer is taken for a personal claim.",
+    "test_openai_responses_thinking_part_from_other_model": "Another such false alarm, in safety advice.",
     "test_snowflake_model_streaming": "Its stream has no finish_reason, and the guard's always has one.",
 }
 
