@@ -43,7 +43,9 @@ def test_what_was_acknowledged_survives_kill_9_and_cannot_be_read_on_disk(tmp_pa
 
     with serving(tmp_path, f"{provider.url}/v1", log) as (process, office.http):
         for email in (EMAIL, *acknowledged):
-            assert [f["subject"] for f in office.check(f"Write to {email}.").json()["findings"]] == ["maya"]
+            decision = office.check(f"Write to {email}.").json()
+            assert {f["subject"] for f in decision["findings"]} == {"maya"}
+            assert email.partition("@")[0] not in decision["text"]
         provider.say(LEAK)
         assert office.chat().headers["X-Guard-Action"] == "block"
 
