@@ -19,6 +19,7 @@ from guard.inspector import Inspector
 from guard.ledger.backup import back_up
 from guard.ledger.ledger import Ledger
 from guard.ledger.store import Store
+from guard.ledger.upgrade import upgrade
 from guard.policy.binding import PolicySet
 from guard.policy.loading import load_policies
 from guard.reader import Reader, load_reader
@@ -61,9 +62,9 @@ class Guard:
         """With neither `data_dir` nor `database`, the ledger lives in memory and ends with the process."""
         loaded = load_policies(None if policies is None else Path(policies))
         reader = reader or load_reader()
-        ledger = Ledger(Store.open(None if data_dir is None else Path(data_dir), database, key))
-        ledger.load()
-        engine = Engine(ledger, reader, loaded, limits or Limits(), clock, keep_withheld)
+        store = Store.open(None if data_dir is None else Path(data_dir), database, key)
+        upgrade(store)
+        engine = Engine(Ledger(store), reader, loaded, limits or Limits(), clock, keep_withheld)
         engine.assist = Assist(assist, engine, OWN_WORKSPACE, marks.lifted) if assist else None
         guard = cls(engine, has_files=policies is not None)
         guard.publications.follow()
@@ -157,22 +158,23 @@ class Guard:
 
     def reread(self, *, workspace: str = DEFAULT_WORKSPACE) -> int:
         """Recomputes the readings made by any other reader, and returns how many. It can be interrupted."""
-        engine = self.engine
+        engine, count = self.engine, 0
         with engine.ledger.reading(workspace) as view:
-            stale = [
-                (m.key, m.text)
-                for m in view.messages.values()
-                if m.text and m.reader != engine.reader.version
-            ]
-        for start in range(0, len(stale), _REREAD_BATCH):
+            last = view.last_serial
+        for first in range(1, last + 1, _REREAD_BATCH):
             with failing_closed():
-                batch = stale[start : start + _REREAD_BATCH]
-                readings = {key: engine.reader.read_message(text) for key, text in batch}
+                with engine.ledger.reading(workspace) as view:
+                    batch = view.numbered(range(first, first + _REREAD_BATCH))
+                stale = {m.key: m.text for m in batch if m.text and m.reader != engine.reader.version}
+                if not stale:
+                    continue
+                readings = {key: engine.reader.read_message(text) for key, text in stale.items()}
                 with engine.ledger.writing(workspace) as view, marks.lifted(view, readings):
                     for message in view.existing(readings):
                         if message.text is not None:
                             engine.builder(view).reread(message, readings[message.key])
-        return len(stale)
+            count += len(stale)
+        return count
 
     def use_policies(self, policies: PolicySet) -> bool:
         """Puts loaded policies in force, and returns whether they differ from the last."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from guard.assist import rewording
 from guard.assist.wanted import wanted_in
+from guard.core.coverage import FEW
 from guard.core.errors import failing_closed
 from guard.core.events import require_text
 from guard.core.messages import Source
@@ -306,20 +307,25 @@ class Turn:
                     workspace.put(derived.with_origins(written, self._made_from, workspace))
 
     def _audit(self, stage: Literal["prompt", "reply"], action: Action, findings: Sequence[Finding]) -> None:
-        audience = self._verdicts.audience
+        audience, channel = self._verdicts.audience, self._verdicts.channel
+        is_large = self._only is None and len(audience.people) > FEW
+        unlisted = (
+            ({self._speaker} & self._verdicts.coverage.ids) - channel.members if is_large else audience.people
+        )
         record = AuditRecord(
             id=self.id,
             at=self._verdicts.now,
             stage=stage,
             channel=self._channel,
             speaker=self._speaker,
-            audience=tuple(sorted(audience.people)),
+            audience=tuple(sorted(unlisted)),
             reach="anyone" if audience.anyone else "workspace" if audience.workspace else "listed",
             action=action,
             policies=tuple(policy.name for policy in self._verdicts.policies),
             policy_revision=self._rules.policies.revision,
             findings=tuple(findings[:_MOST_AUDITED]),
             shadow=self._is_shadow,
+            roster=channel.epoch if is_large else None,
         )
         self._sifter.keep_words(record.findings, self._verdicts)
         self._engine.audit(self._workspace, record)

@@ -172,7 +172,7 @@ def test_a_message_seen_twice_is_recorded_once(office, event_first):
     for step in steps if event_first else reversed(steps):
         step()
     with office.guard.engine.ledger.reading("default") as workspace:
-        assert [message.source for message in workspace.messages.values()] == ["told"]
+        assert [message.source for message in workspace.history()] == ["told"]
 
 
 def test_the_stricter_of_label_and_trace_wins(office):

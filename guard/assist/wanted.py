@@ -109,18 +109,18 @@ def _message(message: Message, verdicts: Verdicts) -> Wanted:
 def _neighbours(message: Message, verdicts: Verdicts) -> tuple[list[Message], list[Message]]:
     """Only what this audience could not read, which the asker's question never is."""
     workspace = verdicts.workspace
-    keys = workspace.index.by_channel[message.origin.channel]
-    place = bisect_left(keys, message.serial, key=lambda key: workspace.messages[key].serial)
+    serials = workspace.index.in_channel(message.origin.channel)
+    place = bisect_left(serials, message.serial)
     before, after = (
         [
             one
-            for one in workspace.existing(side)
+            for one in workspace.numbered(side)
             if one.text
             and one.origin.thread == message.origin.thread
             and (_is_first_hand(one) or one.source == "reply")
             and not verdicts.is_covered(one)
         ]
-        for side in (keys[max(place - _BEFORE, 0) : place], keys[place + 1 : place + 1 + _AFTER])
+        for side in (serials[max(place - _BEFORE, 0) : place], serials[place + 1 : place + 1 + _AFTER])
     )
     return before, after
 

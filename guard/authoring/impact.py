@@ -72,7 +72,7 @@ def impact_of(policies: PolicySet, guard: Guard, workspace: str) -> Impact:
     records = list(islice(trail, DECISIONS))
     with guard.inspector.reading(workspace) as view:
         replays = [_replay(view, one, guard.inspector.now()) for one in records]
-        told = (one.text for one in reversed(view.messages.values()) if one.text and one.source != "reply")
+        told = (one.text for one in view.history() if one.text and one.source != "reply")
         latest = tuple(islice(told, MESSAGES))
     sides = guard.trial(), guard.trial(policies)
     outcomes: dict[_Replay, list[list[Decision]]] = {}

@@ -112,7 +112,7 @@ def _text(message_id: str) -> str:
 def _stored(folder: Path, database: str | None) -> set[str]:
     store = Store.open(folder, database, None, create=False)
     with closing(store.database), Ledger(store).reading(DEFAULT_WORKSPACE) as workspace:
-        return {one.id for one in workspace.messages.values() if one.text == _text(one.id)}
+        return {one.id for one in workspace.history() if one.text == _text(one.id)}
 
 
 def _is_withheld(server: Server, message_id: str) -> bool:

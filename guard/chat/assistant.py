@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict
 from heapq import nlargest
-from itertools import islice
+from itertools import chain
 
 from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionMessageParam
@@ -23,7 +23,7 @@ INSTRUCTIONS = (
     "You are a helpful assistant in a workplace chat. Answer briefly in plain text, using the notes."
 )
 
-_SEARCHED = 20_000
+_SEARCHED = 2000
 _RECALLED = 30
 _RECENT = 15
 _LONGEST_NOTE = 1500
@@ -93,7 +93,13 @@ def _memory(view: Workspace, address: Address, message_id: str) -> list[Message]
         is_confided = speaker in present and one.origin.setting.kind == "dm"
         return len(stems & _stems(one)) + 2 * is_about + is_confided, one.serial
 
-    told = (one for one in islice(reversed(view.messages.values()), _SEARCHED) if one.source == "told")
+    index = view.index
+    serials = [
+        *range(view.last_serial, max(view.last_serial - _SEARCHED, 0), -1),
+        *chain(*index.with_stems(stems, guarded=True), *index.with_stems(stems, guarded=False)),
+        *(one for person in named for one in index.secrets_of(person, _RECALLED)),
+    ]
+    told = (one for one in view.numbered(serials) if one.source == "told")
     recalled = nlargest(_RECALLED, (one for one in told if one.text), key=bearing)
     chosen = {one.key: one for one in (*recent, *recalled) if one.text and one is not asked}
     return sorted(chosen.values(), key=lambda one: one.serial)

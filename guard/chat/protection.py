@@ -21,7 +21,7 @@ def protection_of(guard: Guard, channel: str, workspace: str) -> Protection:
     with inspector.reading(workspace) as view:
         known = view.channel(channel)
         policies = tuple(one.name for one in inspector.policies.governing(channel, known.name, known.setting))
-        messages = list(view.existing(view.index.by_channel.get(channel, ())))
+        messages = view.numbered(view.index.in_channel(channel))
         if not messages:
             return Protection(policies, 0, 0, categories)
         asker = messages[0].origin.speaker

@@ -67,3 +67,5 @@ class AuditRecord:
     # For the admin stage: which admin, if they signed in by name; and the decision or version acted on.
     admin: str = ""
     concerns: str = ""
+    # As stored, a large audience leaves out the channel's members, and this is the epoch that had them.
+    roster: int | None = None

@@ -3,16 +3,21 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Column, Connection, Table, delete, func, insert, select
 
 from guard.core.errors import InvalidInput, Unavailable
 from guard.ledger import tables
 from guard.ledger.database import Database
 from guard.ledger.keys import sync_folder
+from guard.ledger.rows import Rows
 from guard.ledger.store import LEDGER_FILE, Store
+from guard.ledger.upgrade import upgrade
 
 _PAGE = 2000
 
@@ -52,7 +57,9 @@ def restore(file: Path, key: bytes, target: Database, *, replace: bool) -> int:
         except OSError as error:
             raise InvalidInput(f"cannot read {file}: {error.strerror}") from None
         with closing(Database(draft)) as copy:
-            verify(Store(copy, master_key))
+            store = Store(copy, master_key)
+            upgrade(store)
+            verify(store)
             with copy.snapshot() as source, target.migrating() as to:
                 if not target.is_sqlite:
                     to.exec_driver_sql(f"LOCK {tables.workspaces.name} IN EXCLUSIVE MODE")
@@ -62,13 +69,15 @@ def restore(file: Path, key: bytes, target: Database, *, replace: bool) -> int:
 
 
 def verify(store: Store) -> dict[str, dict[str, int]]:
-    """Decrypts and reads every record, and counts each workspace's by kind."""
+    """Decrypts and reads every record and the index, and counts each workspace's by kind."""
     counts: dict[str, dict[str, int]] = {name: {} for name in store.workspaces()}
     with store.database.snapshot() as connection:
         for name, kinds in counts.items():
-            for (kind, _), record in store.changes(connection, name, 0):
+            for (kind, _), record in Rows(store, connection, name).changes():
                 if record is not None:
                     kinds[kind] = kinds.get(kind, 0) + 1
+        for term, sealed in _paged(connection, tables.index, tables.index.columns):
+            store.seal.open(sealed, str(term))
     return counts
 
 
@@ -77,11 +86,16 @@ def _copy(source: Connection, target: Connection) -> int:
         target.execute(delete(table))
         # The target numbers the audit trail itself, so that its sequence stays ahead.
         columns = [column for column in table.columns if column is not tables.audit.c.id]
-        (order,) = table.primary_key
-        page = select(order.label("place"), *columns).order_by(order).limit(_PAGE)
-        rows = source.execute(page).all()
-        while rows:
-            names = [column.name for column in columns]
-            target.execute(insert(table), [dict(zip(names, row[1:], strict=True)) for row in rows])
-            rows = source.execute(page.where(order > rows[-1].place)).all()
+        names, rows = [column.name for column in columns], _paged(source, table, columns)
+        while batch := [dict(zip(names, row, strict=True)) for row in islice(rows, _PAGE)]:
+            target.execute(insert(table), batch)
     return target.scalar(select(func.count()).select_from(tables.records)) or 0
+
+
+def _paged(source: Connection, table: Table, columns: Iterable[Column[Any]]) -> Iterator[tuple[Any, ...]]:
+    (order,) = table.primary_key
+    page = select(order.label("place"), *columns).order_by(order).limit(_PAGE)
+    rows = source.execute(page).all()
+    while rows:
+        yield from (row[1:] for row in rows)
+        rows = source.execute(page.where(order > rows[-1].place)).all()

@@ -54,25 +54,25 @@ class Database:
         self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
         self._placeholder = "?" if self.is_sqlite else "%s"
 
-    def run(self, statement: str, values: Sequence[object]) -> Sequence[Any] | None:
-        """One statement by itself, and its first row. A write made so is not `durable`.
+    def run(self, statement: str, values: Sequence[object]) -> None:
+        """One write by itself, which is not `durable`."""
+        with self._failing_closed(), self._writer, self._engine.connect() as connection:
+            self.change(connection, statement, [values])
 
-        Every decision makes a few of these, and going straight to the driver takes a fifth of the time.
-        """
-        is_query = statement.startswith("SELECT")
-        with self._failing_closed(), self._reader if is_query else self._writer:
-            connection = self._engine.raw_connection()
-            try:
-                cursor = connection.cursor()
-                cursor.execute(statement.replace("?", self._placeholder), values)
-                rows = cursor.fetchall() if is_query else ()
-                return rows[0] if rows else None
-            except self._driver_error:
-                if not self.is_sqlite:
-                    connection.invalidate()
-                raise
-            finally:
-                connection.close()
+    def query(self, connection: Connection, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        """Every decision makes many, and going straight to the driver takes a fifth of the time."""
+        with self._driver_failing_closed():
+            cursor = connection.connection.cursor()
+            cursor.execute(statement.replace("?", self._placeholder), values)
+            return list(cursor.fetchall())
+
+    def change(self, connection: Connection, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._driver_failing_closed():
+            cursor, statement = connection.connection.cursor(), statement.replace("?", self._placeholder)
+            if len(rows) == 1:
+                cursor.execute(statement, rows[0])
+            else:
+                cursor.executemany(statement, rows)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -84,8 +84,13 @@ class Database:
     def snapshot(self) -> Iterator[Connection]:
         """Every statement sees the same moment."""
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+            self._begin_snapshot(connection)
             yield connection
+
+    def renew(self, snapshot: Connection) -> None:
+        """Moves it on to the present."""
+        snapshot.connection.rollback()
+        self._begin_snapshot(snapshot)
 
     @contextmanager
     def writing(self, *, durable: bool = True) -> Iterator[Connection]:
@@ -131,6 +136,12 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _begin_snapshot(self, connection: Connection) -> None:
+        # In memory there is one connection, and holding its lock is as good.
+        if self._reader is not self._writer:
+            begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
+            self.change(connection, begin, [()])
+
     def _begin(self, connection: Connection, durable: bool) -> None:
         if not self.is_sqlite:
             connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
@@ -148,6 +159,11 @@ class Database:
                 f"{self.file} was removed or replaced while in use: restart the guard. "
                 "`guard ledger restore` needs no restart"
             )
+        with self._driver_failing_closed():
+            yield
+
+    @contextmanager
+    def _driver_failing_closed(self) -> Iterator[None]:
         try:
             yield
         except (SQLAlchemyError, self._driver_error) as error:
@@ -176,8 +192,8 @@ def _postgres(url: URL) -> Engine:
             hide_parameters=True,
             pool_pre_ping=True,
             pool_size=10,
-            max_overflow=5,
-            pool_timeout=10,
+            max_overflow=15,
+            pool_timeout=30,
             connect_args=arguments,
         )
     except ImportError:

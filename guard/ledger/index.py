@@ -1,128 +1,118 @@
-"""Finds messages by fingerprint, subject or channel, in time that does not grow with the ledger.
+"""Finds messages by fingerprint, person, channel or age, in time that does not grow with the ledger.
 
-Entries are message keys. One may outlive its message or its reason, so callers check what they get.
+It gives their serial numbers, oldest first. One may outlive its reason, so callers check what they get.
 """
 
-from bisect import insort
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from guard.core.beliefs import DOUBT, SLIGHT_RISK
 from guard.core.messages import Clause, Message
+from guard.ledger.filing import LIMITS, WEEK, filing_of
+from guard.ledger.postings import Postings
+from guard.ledger.shelf import Shelf
 
-# Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
-_PLAIN_POSTINGS, _GUARDED_POSTINGS, _PLAIN_COPIES = 16, 64, 8
-# The first to say something are its likeliest owners, so no number of repetitions pushes them out.
-_FIRST_HOLDERS = 16
+_MOST_ORIGINS = 200
 _LONG, _CLAUSES_PER_FINGERPRINT, _RISKIEST = 16, 4, -1
 
 
-def is_guarded(clause: Clause) -> bool:
-    return clause.risk >= SLIGHT_RISK or bool(clause.custom)
-
-
 class Index:
-    def __init__(self, serial_of: Callable[[str], int]) -> None:
-        self._serial_of = serial_of
-        self.lengths: dict[int, tuple[int, ...]] = {}
-        self.plain_wordings: dict[int, tuple[str, ...]] = {}
-        self.guarded_wordings: dict[int, list[str]] = {}
-        self.plain_stems: dict[int, tuple[str, ...]] = {}
-        self.guarded_stems: dict[int, tuple[str, ...]] = {}
-        self.identifiers: dict[int, tuple[str, ...]] = {}
-        self.by_subject: dict[str, list[str]] = {}
-        self.by_channel: dict[str, list[str]] = {}
-        self.by_matter: dict[tuple[str, str], list[str]] = {}
-        self.guarded: list[str] = []
-        # For long messages: their clauses by fingerprint, and under _RISKIEST their likeliest secrets.
-        self._within: dict[str, dict[int, list[Clause]]] = {}
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf, self._postings = shelf, Postings(shelf)
 
-    def add(self, message: Message, previous: Message | None) -> None:
-        key = message.key
-        if previous is None:
-            insort(self.by_channel.setdefault(message.origin.channel, []), key, key=self._serial_of)
-        self._within.pop(key, None)
-        if len(message.clauses) > _LONG:
-            self._within[key] = _by_fingerprint(message.clauses)
-        self._add_wording(message, key, any(map(is_guarded, message.clauses)))
-        for clause in message.clauses:
-            guarded = is_guarded(clause)
-            self._add_wording(clause, key, guarded)
-            # The assistant's words would crowd out the messages they restate.
-            if message.source == "reply" and clause.personal < 0.5:
-                continue
-            for stem in clause.stems:
-                if guarded:
-                    _post(self.guarded_stems, stem, key, _GUARDED_POSTINGS, keep=_FIRST_HOLDERS)
-                else:
-                    _post(self.plain_stems, stem, key, _PLAIN_POSTINGS)
-            for identifier in clause.identifiers if guarded and message.source != "reply" else ():
-                _post(self.identifiers, identifier, key, _GUARDED_POSTINGS, keep=_FIRST_HOLDERS)
-        if message.source != "reply":
-            matters, known = _matters(message), _matters(previous) if previous else set()
-            for matter in matters - known:
-                _append(self.by_matter.setdefault(matter, []), key)
-            for subject in {one for one, _ in matters} - {one for one, _ in known}:
-                _append(self.by_subject.setdefault(subject, []), key)
-            if matters and not known:
-                _append(self.guarded, key)
+    def refile(self, serial: int, previous: Message | None, message: Message | None) -> None:
+        old, new, postings = filing_of(previous), filing_of(message), self._postings
+        postings.fetch([*(old.lists ^ new.lists), *(term for term, _ in old.tallies ^ new.tallies)])
+        for term in old.lists - new.lists:
+            postings.remove(term, serial)
+        for term in new.lists - old.lists:
+            postings.add(term, serial, LIMITS.get(term[0]))
+        for counted in old.tallies ^ new.tallies:
+            postings.tally(*counted, 1 if counted in new.tallies else -1)
+
+    def lengths(self, openings: Collection[int]) -> dict[int, tuple[int, ...]]:
+        """In words, of the messages and clauses that begin with each."""
+        return dict(
+            zip(openings, self._postings.tallied([("opening", one) for one in openings]), strict=True)
+        )
+
+    def expect_wordings(self, wordings: Collection[int]) -> None:
+        self._postings.fetch([(f"{kind} wording", one) for one in wordings for kind in ("guarded", "plain")])
+
+    def with_wording(self, wording: int) -> list[int]:
+        guarded = ("guarded wording", wording)
+        # The first to say something is its origin, however often it was repeated since.
+        return [
+            *self._postings.earliest(guarded, _MOST_ORIGINS),
+            *self._postings.latest(guarded, _MOST_ORIGINS),
+            *self._postings.short([("plain wording", wording)])[0],
+        ]
+
+    def with_stems(self, stems: Collection[int], *, guarded: bool) -> list[tuple[int, ...]]:
+        return self._postings.short([("guarded stem" if guarded else "plain stem", one) for one in stems])
+
+    def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
+        return self._postings.short([("identifier", one) for one in identifiers])
+
+    def secrets(self, count: int) -> list[int]:
+        """The latest messages with a likely secret."""
+        return self._postings.latest(("secret",), count)
+
+    def secrets_of(self, person: str, count: int, category: str | None = None) -> list[int]:
+        term = ("subject", person) if category is None else ("matter", person, category)
+        return self._postings.latest(term, count)
+
+    def having_secrets(self, people: Collection[str]) -> list[str]:
+        self._postings.fetch([("subject", one) for one in people])
+        return [one for one in people if self.secrets_of(one, 1)]
+
+    def in_channel(self, channel: str, count: int | None = None) -> list[int]:
+        term = ("channel", channel)
+        return self._postings.every(term) if count is None else self._postings.latest(term, count)
+
+    def said_by(self, person: str) -> list[int]:
+        return self._postings.every(("speaker", person))
+
+    def naming(self, person: str) -> list[int]:
+        """Those that mention them, are about them, or are replies shown to them alone."""
+        return self._postings.every(("named", person))
+
+    def versions(self, messages: Collection[tuple[str, str]]) -> list[int]:
+        """For each channel and message id."""
+        terms = [("versions", *one) for one in messages]
+        self._postings.fetch(terms)
+        return [serial for term in terms for serial in self._postings.every(term)]
+
+    def with_circles(self) -> list[int]:
+        """Those that list who could read them, or who may be told."""
+        return self._postings.every(("circle",))
+
+    def echoing(self, fingerprints: Collection[int]) -> dict[int, list[int]]:
+        """The replies and pastes that use each stem or identifier."""
+        self._postings.fetch([("echo", one) for one in fingerprints])
+        return {one: self._postings.every(("echo", one)) for one in fingerprints}
+
+    def with_content(self, channel: str, before: float) -> list[int]:
+        """Those not yet deleted that were said before then, and up to a week's more."""
+        weeks = (
+            one for one in self._postings.tallied([("weeks", channel)])[0] if one * WEEK <= max(before, 0)
+        )
+        return [serial for week in weeks for serial in self._postings.every(("week", channel, week))]
 
     def clauses(
         self, message: Message, fingerprints: Iterable[int], *, likely: bool = False
     ) -> Sequence[Clause]:
         """All of a short message. Of a long one, those with these fingerprints, and its `likely` secrets."""
-        within = self._within.get(message.key)
-        if within is None:
+        if len(message.clauses) <= _LONG:
             return message.clauses
+        within = self._shelf.derived(message, _by_fingerprint)
         wanted = (*fingerprints, _RISKIEST) if likely else fingerprints
         return list({clause.start: clause for one in wanted for clause in within.get(one, ())}.values())
 
-    def remove(self, message: Message) -> None:
-        self._within.pop(message.key, None)
-        keys = self.by_channel[message.origin.channel]
-        if keys[-1] == message.key:
-            keys.pop()
-        else:
-            keys.remove(message.key)
 
-    def _add_wording(self, text: Message | Clause, key: str, guarded: bool) -> None:
-        if not text.length:
-            return
-        lengths = self.lengths.get(text.opening, ())
-        if text.length not in lengths:
-            self.lengths[text.opening] = (*lengths, text.length)
-        if not guarded:
-            _post(self.plain_wordings, text.wording, key, _PLAIN_COPIES)
-        elif key not in (keys := self.guarded_wordings.setdefault(text.wording, []))[-4:]:
-            keys.append(key)
-
-
-def _matters(message: Message) -> set[tuple[str, str]]:
-    """Each subject and category of its likely secrets. Mere doubts would crowd those out."""
-    return {
-        (person, clause.category)
-        for clause in message.clauses
-        if clause.risk >= DOUBT or clause.custom
-        for person in clause.subjects or (message.origin.speaker, *message.mentions[:8])
-    }
-
-
-def _by_fingerprint(clauses: Sequence[Clause]) -> dict[int, list[Clause]]:
-    riskiest = sorted(clauses, key=lambda clause: -clause.risk)
+def _by_fingerprint(message: Message) -> dict[int, list[Clause]]:
+    riskiest = sorted(message.clauses, key=lambda clause: -clause.risk)
     found = {_RISKIEST: riskiest[:_LONG]}
     for clause in riskiest:
         for fingerprint in (clause.wording, *clause.stems, *clause.identifiers):
             if len(holders := found.setdefault(fingerprint, [])) < _CLAUSES_PER_FINGERPRINT:
                 holders.append(clause)
     return found
-
-
-def _append(keys: list[str], key: str) -> None:
-    """A write that failed leaves its keys behind, and its retries must not crowd out the rest."""
-    if key not in keys[-_GUARDED_POSTINGS:]:
-        keys.append(key)
-
-
-def _post(postings: dict[int, tuple[str, ...]], fingerprint: int, key: str, most: int, keep: int = 0) -> None:
-    keys = postings.get(fingerprint, ())
-    if key not in keys:
-        postings[fingerprint] = (*keys[:keep], *keys[keep:][1 + keep - most :], key)

@@ -38,6 +38,15 @@ _ADAPTERS: dict[str, TypeAdapter[Any]] = {
     for shape, kind in _KINDS.items()
 }
 
+# There may be one of these notes for every message or call, and they are only ever looked up by name.
+_BULKY_TOPICS = frozenset({"event", "edit", "delete", "state", "tool-call", "calls-not-run"})
+
+
+def is_resident_at(where: Address) -> bool:
+    """Whether a process keeps it in memory."""
+    kind, name = where
+    return name.partition("/")[0] not in _BULKY_TOPICS if kind == "note" else kind != "message"
+
 
 def address(record: Record) -> Address:
     if isinstance(record, Note):

@@ -1,38 +1,26 @@
-"""The encrypted feed of records, and the audit trail."""
+"""The database with its keys, and the audit trail."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from guard.core.errors import InvalidInput, Unavailable
 from guard.core.results import AuditRecord
 from guard.ledger import tables
 from guard.ledger.database import IN_MEMORY, Database
 from guard.ledger.keys import Seal, key_in, parse_key
-from guard.ledger.positions import Position
-from guard.ledger.records import Address, Record, decode, encode
 from guard.text.fingerprints import Fingerprints
 
 LEDGER_FILE = "ledger.db"
 _PAGE = 2000
 _AUDIT = TypeAdapter(AuditRecord)
-_RECORDS, _TRAIL, _HEADS, _KEYS = tables.records.c, tables.audit.c, tables.workspaces.c, tables.keys.c
-_FEED = (
-    select(_RECORDS.serial, _RECORDS.name, _RECORDS.sealed)
-    .where(_RECORDS.workspace == bindparam("workspace"), _RECORDS.serial > bindparam("after"))
-    .order_by(_RECORDS.serial)
-    .limit(_PAGE)
-)
-_LATEST = "SELECT head, writers FROM guard_workspaces WHERE workspace = ?"
+_TRAIL, _HEADS, _KEYS = tables.audit.c, tables.workspaces.c, tables.keys.c
 _ADD_AUDIT = "INSERT INTO guard_audit (workspace, at, sealed) VALUES (?, ?, ?)"
-_POSITION = select(_HEADS.head, _HEADS.writers).where(_HEADS.workspace == bindparam("tag"))
-_SET_POSITION = update(tables.workspaces).where(_HEADS.workspace == bindparam("tag"))
 
 
 class Store:
@@ -44,20 +32,11 @@ class Store:
             master = Seal(master_key(not wrapped))
             # The master key only wraps these two, so rotating it rewrites one row.
             self._secrets = _unwrapped(master, wrapped) if wrapped else os.urandom(64)
-            self._seal, self._fingerprint_key = Seal(self._secrets[:32]), self._secrets[32:]
+            self.seal, self._fingerprint_key = Seal(self._secrets[:32]), self._secrets[32:]
             self._names = Fingerprints(self._fingerprint_key)
             self.id = self._names.name()
             if not wrapped:
                 self._wrap(connection, master)
-
-        upsert = sqlite.insert if database.is_sqlite else postgresql.insert
-        put = upsert(tables.records)
-        self._put = put.on_conflict_do_update(
-            index_elements=["name"], set_={"serial": put.excluded.serial, "sealed": put.excluded.sealed}
-        )
-        self._lock = upsert(tables.workspaces).on_conflict_do_update(
-            index_elements=["workspace"], set_={"head": _HEADS.head}
-        )
 
     @classmethod
     def open(cls, data_dir: Path | None, url: str | None, key: str | None, *, create: bool = True) -> "Store":
@@ -95,71 +74,25 @@ class Store:
         if connection.scalar(select(_KEYS.ledger).limit(1)) != self.id:
             raise Unavailable("the database now holds another ledger: restart the guard, with that one's key")
 
+    def tag(self, workspace: str) -> str:
+        return self._names.name(workspace)
+
+    def name(self, workspace: str, kind: str, name: str) -> str:
+        """Of a record's row."""
+        return self._names.name(workspace, kind, name)
+
     def fingerprints(self, workspace: str) -> Fingerprints:
-        return Fingerprints(self._fingerprint_key + self._tag(workspace).encode())
+        return Fingerprints(self._fingerprint_key + self.tag(workspace).encode())
 
     def workspaces(self) -> list[str]:
         with self.database.reading() as connection:
             self.require_own_ledger(connection)
             rows = connection.execute(select(_HEADS.workspace, _HEADS.sealed)).all()
-        return sorted(self._seal.open(sealed, tag).decode() for tag, sealed in rows)
-
-    def latest(self, workspace: str) -> Position:
-        return Position(*self.database.run(_LATEST, (self._tag(workspace),)) or ())
-
-    def position(self, connection: Connection, workspace: str) -> Position:
-        return Position(*connection.execute(_POSITION, {"tag": self._tag(workspace)}).first() or ())
-
-    def changes(
-        self, connection: Connection, workspace: str, after: int
-    ) -> Iterator[tuple[Address, Record | None]]:
-        while True:
-            rows = connection.execute(_FEED, {"workspace": self._tag(workspace), "after": after}).all()
-            for _, name, sealed in rows:
-                yield decode(self._seal.open(sealed, name))
-            if len(rows) < _PAGE:
-                return
-            after = rows[-1].serial
-
-    def lock(self, connection: Connection, workspace: str) -> Position:
-        """Writers of one workspace take turns, so its serial numbers commit in order."""
-        tag = self._tag(workspace)
-        new = {
-            "workspace": tag,
-            "head": 0,
-            "writers": "",
-            "sealed": self._seal.close(workspace.encode(), tag),
-        }
-        connection.execute(self._lock, new)
-        position = self.position(connection, workspace)
-        if not position.head:
-            self.require_own_ledger(connection)
-        return position
-
-    def write(
-        self,
-        connection: Connection,
-        workspace: str,
-        position: Position,
-        writer: str,
-        changes: Mapping[Address, Record | None],
-    ) -> Position:
-        """Replaces the records at those addresses."""
-        if not changes:
-            return position
-        tag, rows = self._tag(workspace), []
-        for serial, (where, record) in enumerate(changes.items(), position.head + 1):
-            name = self._names.name(workspace, *where)
-            sealed = self._seal.close(encode(where, record), name)
-            rows.append({"name": name, "workspace": tag, "serial": serial, "sealed": sealed})
-        moved = position.after(len(rows), writer)
-        connection.execute(self._put, rows)
-        connection.execute(_SET_POSITION, {"tag": tag, "head": moved.head, "writers": moved.writers})
-        return moved
+        return sorted(self.seal.open(sealed, tag).decode() for tag, sealed in rows)
 
     def add_audit(self, workspace: str, record: AuditRecord) -> None:
-        tag = self._tag(workspace)
-        sealed = self._seal.close(_AUDIT.dump_json(record), tag)
+        tag = self.tag(workspace)
+        sealed = self.seal.close(_AUDIT.dump_json(record), tag)
         if record.stage != "admin":
             self.database.run(_ADD_AUDIT, (tag, record.at, sealed))
             return
@@ -168,13 +101,13 @@ class Store:
 
     def audit(self, workspace: str, since: float = 0, until: float = 1e18) -> Iterator[AuditRecord]:
         """Newest first."""
-        return (record for _, record in self._audit_rows(self._tag(workspace), since, until))
+        return (record for _, record in self._audit_rows(self.tag(workspace), since, until))
 
     def edit_audit(self, workspace: str, change: Callable[[AuditRecord], AuditRecord]) -> None:
         """Rewrites the trail in batches, so that decisions are not held up. It is for a purge alone."""
-        tag = self._tag(workspace)
+        tag = self.tag(workspace)
         changed = (
-            {"row": row, "sealed": self._seal.close(_AUDIT.dump_json(edited), tag)}
+            {"row": row, "sealed": self.seal.close(_AUDIT.dump_json(edited), tag)}
             for row, record in self._audit_rows(tag, 0, 1e18)
             if (edited := change(record)) != record
         )
@@ -183,7 +116,7 @@ class Store:
                 connection.execute(update(tables.audit).where(_TRAIL.id == bindparam("row")), batch)
 
     def expire_audit(self, workspace: str, before: float) -> None:
-        old = delete(tables.audit).where(_TRAIL.workspace == self._tag(workspace), _TRAIL.at < before)
+        old = delete(tables.audit).where(_TRAIL.workspace == self.tag(workspace), _TRAIL.at < before)
         with self.database.writing() as connection:
             connection.execute(old)
 
@@ -204,12 +137,9 @@ class Store:
             with self.database.reading() as connection:
                 rows = connection.execute(page).all()
             for before, sealed in rows:
-                yield before, _AUDIT.validate_json(self._seal.open(sealed, tag))
+                yield before, _AUDIT.validate_json(self.seal.open(sealed, tag))
             if len(rows) < _PAGE:
                 return
-
-    def _tag(self, workspace: str) -> str:
-        return self._names.name(workspace)
 
     def _wrap(self, connection: Connection, master: Seal) -> bytes:
         number = (connection.scalar(select(func.max(_KEYS.id))) or 0) + 1

@@ -16,8 +16,10 @@ workspaces = Table(
     metadata,
     Column("workspace", String(24), primary_key=True),
     Column("head", BigInteger, nullable=False),
-    Column("writers", Text, nullable=False),
+    Column("recent_writers", Text, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    # Set only during an upgrade: the messages up to this one are in the index.
+    Column("indexed_to", BigInteger),
 )
 records = Table(
     "guard_records",
@@ -26,7 +28,16 @@ records = Table(
     Column("workspace", String(24), nullable=False),
     Column("serial", BigInteger, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    # A message's number in the order of arrival. See `rows.arrival_of` for other records.
+    Column("arrival", BigInteger),
     Index("guard_records_feed", "workspace", "serial", unique=True),
+    Index("guard_records_arrival", "workspace", "arrival"),
+)
+index = Table(
+    "guard_index",
+    metadata,
+    Column("term", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("sealed", LargeBinary, nullable=False),
 )
 audit = Table(
     "guard_audit",

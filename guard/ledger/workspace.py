@@ -1,6 +1,6 @@
-"""One workspace's records, in memory and indexed."""
+"""One workspace's records, as one transaction sees them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from guard.core.channels import Channel, Setting
 from guard.core.errors import InvalidInput
@@ -8,41 +8,85 @@ from guard.core.grants import Grant
 from guard.core.messages import Message
 from guard.core.people import Person
 from guard.ledger.index import Index
-from guard.ledger.records import Address, Note, Record, address
+from guard.ledger.records import Address, Note, Record, address, is_resident_at
+from guard.ledger.residents import Residents, former_setting
+from guard.ledger.shelf import Shelf
+from guard.ledger.shortcuts import Shortcuts
 from guard.text.fingerprints import Fingerprints
 from guard.text.names import Names
-from guard.text.words import plain_words
 
-_MOST_CLEARED = 50_000
+
+class Messages:
+    """By key."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+
+    def get(self, key: str) -> Message | None:
+        record = self._shelf.record(("message", key))
+        return record if isinstance(record, Message) else None
+
+    def __getitem__(self, key: str) -> Message:
+        if (message := self.get(key)) is None:
+            raise KeyError(key)
+        return message
+
+    def __contains__(self, key: str) -> bool:
+        return self.get(key) is not None
 
 
 class Workspace:
     """Reached through `Ledger.reading` or `Ledger.writing`, and valid only inside that block."""
 
-    def __init__(self, fingerprints: Fingerprints) -> None:
-        self.fingerprints = fingerprints
-        self.last_serial = 0
-        self.people: dict[str, Person] = {}
-        self.channels: dict[str, Channel] = {}
-        self.messages: dict[str, Message] = {}
-        self.grants: dict[str, Grant] = {}
-        # By topic, then name. A topic holds no slash.
-        self.notes: dict[str, dict[str, Note]] = {}
-        self.grants_of: dict[str, dict[str, Grant]] = {}
-        self.channels_of: dict[str, set[str]] = {}
-        self.channel_words: set[str] = set()
-        self.names = Names()
-        self.index = Index(lambda key: self.messages[key].serial)
-        # Clauses already weighed for their own channel. It is only a shortcut, and is not stored.
-        self.cleared: set[tuple[str, int, str]] = set()
-        # Sentences that the proxy has released, with their audience, and when. A shortcut too.
-        self.released: dict[int, float] = {}
-        # Each setting that a channel or its messages have had, by the channel's id.
-        self.settings: dict[str, set[Setting]] = {}
-        # By policy revision, whether one of those withholds practical text. A shortcut too.
-        self.withholding: dict[str, bool] = {}
-        # What each address held before the open transaction changed it.
-        self.undo: dict[Address, Record | None] = {}
+    def __init__(
+        self,
+        fingerprints: Fingerprints,
+        residents: Residents,
+        shelf: Shelf,
+        shortcuts: Shortcuts,
+        last_serial: int,
+    ) -> None:
+        self.fingerprints, self.shortcuts, self.last_serial = fingerprints, shortcuts, last_serial
+        self._residents, self._shelf = residents, shelf
+        self.messages, self.index = Messages(shelf), Index(shelf)
+        # What the open transaction has changed. None is a removal.
+        self.changes: dict[Address, Record | None] = {}
+
+    @property
+    def people(self) -> dict[str, Person]:
+        return self._residents.people
+
+    @property
+    def channels(self) -> dict[str, Channel]:
+        return self._residents.channels
+
+    @property
+    def grants(self) -> dict[str, Grant]:
+        return self._residents.grants
+
+    @property
+    def grants_of(self) -> dict[str, dict[str, Grant]]:
+        return self._residents.grants_of
+
+    @property
+    def notes(self) -> dict[str, dict[str, Note]]:
+        """By topic, then name, for the topics that stay in memory."""
+        return self._residents.notes
+
+    @property
+    def names(self) -> Names:
+        return self._residents.names
+
+    @property
+    def channel_words(self) -> set[str]:
+        return self._residents.channel_words
+
+    def settings_of(self, channel: Channel) -> set[Setting]:
+        """Every one that it or its messages have had."""
+        return {*self._residents.settings[channel.id], *channel.timeline.settings}
+
+    def channels_of(self, person_id: str) -> list[Channel]:
+        return [channel for channel in self.channels.values() if person_id in channel.members]
 
     def person(self, person_id: str) -> Person:
         if person_id not in self.people:
@@ -61,103 +105,57 @@ class Workspace:
         return self.channels[channel_id]
 
     def note(self, topic: str, name: str) -> Note | None:
-        return self.notes.get(topic, {}).get(name)
+        record = self.get(("note", f"{topic}/{name}"))
+        return record if isinstance(record, Note) else None
 
     def latest(self, channel_id: str, count: int) -> list[Message]:
         """Newest first."""
-        return [self.messages[key] for key in reversed(self.index.by_channel.get(channel_id, [])[-count:])]
+        return self.numbered(reversed(self.index.in_channel(channel_id, count)))
+
+    def numbered(self, serials: Iterable[int]) -> list[Message]:
+        """The messages that the index points to, each once."""
+        return self._shelf.messages(list(dict.fromkeys(serials)))
 
     def existing(self, keys: Iterable[str]) -> Iterator[Message]:
         return filter(None, map(self.messages.get, keys))
 
-    def mark_cleared(self, clause: tuple[str, int, str]) -> None:
-        if len(self.cleared) >= _MOST_CLEARED:
-            self.cleared.clear()
-        self.cleared.add(clause)
+    def history(self, serials: Sequence[int] | None = None) -> Iterator[Message]:
+        """Those messages, or every one from the newest back, opened as they are reached."""
+        return self._shelf.scan(range(self.last_serial, 0, -1) if serials is None else serials)
 
-    def mark_released(self, sentence: int, at: float) -> None:
-        if len(self.released) >= _MOST_CLEARED:
-            self.released.clear()
-        self.released[sentence] = at
+    def get(self, where: Address) -> Record | None:
+        return self._residents.get(where) if is_resident_at(where) else self._shelf.record(where)
 
     def put(self, record: Record) -> None:
         where = address(record)
         if record != self.get(where):
-            self.undo.setdefault(where, self.get(where))
-            self.apply(where, record)
+            self._change(where, record)
 
     def remove(self, record: Record) -> None:
-        where = address(record)
-        self.undo.setdefault(where, self.get(where))
-        self.apply(where, None)
+        self._change(address(record), None)
 
-    def get(self, where: Address) -> Record | None:
-        kind, name = where
-        match kind:
-            case "person":
-                return self.people.get(name)
-            case "channel":
-                return self.channels.get(name)
-            case "message":
-                return self.messages.get(name)
-            case "grant":
-                return self.grants.get(name)
-        return self.note(*name.split("/", 1))
+    def file(self, message: Message) -> None:
+        """Adds to the index a message that was stored without one."""
+        self.index.refile(message.serial, None, message)
+        self._note_setting(message.origin.channel, message.origin.setting)
 
-    def apply(self, where: Address, record: Record | None) -> None:
-        """Changes the view alone, to follow the store or to undo."""
+    def _change(self, where: Address, record: Record | None) -> None:
         previous = self.get(where)
-        if _may_restrict(previous, record):
-            self.cleared.clear()
-            self.released.clear()
-        if previous is not None and not (isinstance(record, Message) and isinstance(previous, Message)):
-            self._drop(previous)
-        match record:
-            case Person():
-                self.people[record.id] = record
-                self.names.add(record)
-            case Channel():
-                self.channels[record.id] = record
-                self.settings.setdefault(record.id, set()).add(record.setting)
-                self.withholding = {}
-                self.channel_words.update(plain_words(f"{record.id} {record.name}"))
-                for member in record.members:
-                    self.channels_of.setdefault(member, set()).add(record.id)
-            case Message():
-                self.messages[record.key] = record
-                settings = self.settings.setdefault(record.origin.channel, set())
-                if record.origin.setting not in settings:
-                    settings.add(record.origin.setting)
-                    self.withholding = {}
-                self.last_serial = max(self.last_serial, record.serial)
-                self.index.add(record, previous if isinstance(previous, Message) else None)
-            case Grant():
-                self.grants[record.id] = record
-                self.grants_of.setdefault(record.disclosure, {})[record.id] = record
-            case Note():
-                self.notes.setdefault(record.topic, {})[record.name] = record
+        self.changes[where] = record
+        self.shortcuts = self.shortcuts.after(previous, record)
+        if is_resident_at(where):
+            self._residents.apply(where, record)
+            if isinstance(previous, Channel):
+                self._note_setting(previous.id, previous.setting)
+            return
+        self._shelf.put(where, record)
+        if isinstance(record, Message):
+            self.last_serial = max(self.last_serial, record.serial)
+            self.index.refile(record.serial, previous if isinstance(previous, Message) else None, record)
+            self._note_setting(record.origin.channel, record.origin.setting)
+        elif isinstance(previous, Message):
+            self.index.refile(previous.serial, previous, None)
 
-    def _drop(self, record: Record) -> None:
-        match record:
-            case Person():
-                self.names.remove(self.people.pop(record.id))
-            case Channel():
-                for member in self.channels.pop(record.id).members:
-                    self.channels_of[member].discard(record.id)
-            case Message():
-                self.index.remove(self.messages.pop(record.key))
-            case Grant():
-                del self.grants[record.id], self.grants_of[record.disclosure][record.id]
-            case Note():
-                del self.notes[record.topic][record.name]
-
-
-def _may_restrict(previous: Record | None, record: Record | None) -> bool:
-    """Whether the change can take back what made some earlier words free to repeat."""
-    if isinstance(previous, Message):
-        return isinstance(record, Message) and (
-            record.text != previous.text
-            or (record.reader, record.assisted) != (previous.reader, previous.assisted)
-            or [one.terms for one in record.clauses] != [one.terms for one in previous.clauses]
-        )
-    return isinstance(previous, Person | Channel | Grant)
+    def _note_setting(self, channel_id: str, setting: Setting) -> None:
+        if (channel := self.channels.get(channel_id)) and setting != channel.setting:
+            self.put(former_setting(channel_id, setting))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from guard.core.beliefs import LIKELY, TRACE
 from guard.core.channels import Channel
 from guard.core.messages import Clause, Message, Origin, Source, Terms
-from guard.ledger.index import is_guarded
+from guard.ledger.filing import is_guarded
 from guard.ledger.workspace import Workspace
 from guard.reader.annotation import Located, as_customers, clause_of, locate, subjects_of
 from guard.reader.categories import OwnCategories
@@ -139,8 +139,8 @@ class MessageBuilder:
             if TRACE <= clause.personal < LIKELY
             for subject in clause.subjects or (message.origin.speaker,)
         }
-        return self.workspace.existing(
-            key for one in doubts for key in index.by_matter.get(one, [])[-_CONTEXT:]
+        yield from self.workspace.numbered(
+            serial for subject, category in doubts for serial in index.secrets_of(subject, _CONTEXT, category)
         )
 
     def _earlier(self, origin: Origin) -> list[Message]:

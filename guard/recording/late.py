@@ -59,5 +59,5 @@ def _without_permission(message: Message) -> Message:
 
 
 def _rosters_changed(workspace: Workspace, person: str, since: float) -> bool:
-    timelines = (workspace.channels[one].timeline for one in workspace.channels_of.get(person, ()))
+    timelines = (one.timeline for one in workspace.channels_of(person))
     return any(change.joined and change.at > since for one in timelines for change in one.changes)

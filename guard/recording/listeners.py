@@ -45,7 +45,7 @@ def permitted_circle(located: Sequence[Located], speaker: str, workspace: Worksp
         return None
     groups = [
         channel
-        for channel in map(workspace.channels.__getitem__, sorted(workspace.channels_of.get(speaker, ())))
+        for channel in sorted(workspace.channels_of(speaker), key=lambda one: one.id)
         if channel.setting.kind in ("private", "public")
     ]
     said = [word.plain for share in shares for word in _listeners(share)]

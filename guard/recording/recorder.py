@@ -121,7 +121,7 @@ class Recorder:
         channel, person = self._workspace.channel(event.channel), self._people([event.person])
         change = self._change(channel, event)
         if event.type == "join":
-            is_unused = not channel.stints and channel.id not in self._workspace.index.by_channel
+            is_unused = not channel.stints and not self._workspace.index.in_channel(channel.id, 1)
             change = replace(change, joined=person, may_found=is_unused)
         else:
             change = replace(change, left=person)

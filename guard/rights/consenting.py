@@ -170,7 +170,9 @@ class Consenting:
 
     def _on_decision(self, workspace: str, record: AuditRecord) -> None:
         if asks := tuple(one for one in record.findings if one.effect == "ask"):
-            self._open_for(workspace, [replace(record, findings=asks)])
+            self._open_for(
+                workspace, [*trail.in_full(self._engine, workspace, [replace(record, findings=asks)])]
+            )
 
     def _open_for(self, workspace: str, records: Sequence[AuditRecord]) -> list[str]:
         record = records[0]

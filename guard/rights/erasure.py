@@ -1,21 +1,27 @@
 """Removes people's words. The bot may still remember them, so tombstones stay and keep guarding."""
 
 from collections.abc import Collection, Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from guard.core.messages import Clause, Message
+from guard.ledger.filing import is_second_hand
 from guard.ledger.workspace import Workspace
 from guard.recording.versions import remove_text
 from guard.rights.holdings import held_in, is_personal
 
 
-def concerns(workspace: Workspace, message: Message, person: str) -> bool:
-    """Whether they said it, it names them or is about them, or the assistant said it to them alone."""
-    return (
-        person in (message.origin.speaker, *message.mentions)
+def concerning(workspace: Workspace, person: str) -> list[Message]:
+    """What they said, what names them or is about them, and what the assistant said to them alone."""
+    index = workspace.index
+    alone = (one.id for one in workspace.channels.values() if one.stints.keys() == {person})
+    serials = chain(index.said_by(person), index.naming(person), *map(index.in_channel, alone))
+    return [
+        message
+        for message in workspace.numbered(sorted(serials))
+        if person in (message.origin.speaker, *message.mentions)
         or any(person in clause.subjects for clause in message.clauses)
         or is_reply_to(workspace, message, person)
-    )
+    ]
 
 
 def is_reply_to(workspace: Workspace, message: Message, person: str) -> bool:
@@ -28,22 +34,18 @@ def is_reply_to(workspace: Workspace, message: Message, person: str) -> bool:
 
 def about(workspace: Workspace, person: str) -> list[Message]:
     workspace.person(person)
-    return with_echoes(workspace, [m for m in workspace.messages.values() if concerns(workspace, m, person)])
-
-
-def is_second_hand(message: Message) -> bool:
-    return message.source in ("reply", "relayed") or any(clause.copied for clause in message.clauses)
+    return with_echoes(workspace, concerning(workspace, person))
 
 
 def with_echoes(workspace: Workspace, messages: Collection[Message]) -> list[Message]:
     """The messages, their other versions, and the replies and pastes that restate them."""
     names = {(one.origin.channel, one.id) for one in messages}
-    versions = [one for one in workspace.messages.values() if (one.origin.channel, one.id) in names]
+    versions = workspace.numbered(sorted(workspace.index.versions(names)))
     found = {one.key: one for one in (*versions, *_answers(workspace, versions))}
     clauses = [clause for one in versions for clause in one.clauses]
     # A paste is another person's message too, so only something personal is reason to remove it.
     in_replies, in_pastes = Originals(clauses), Originals(one for one in clauses if is_personal(one))
-    for one in workspace.messages.values():
+    for one in workspace.numbered(in_replies.possible_echoes(workspace)):
         originals = in_replies if one.source == "reply" else in_pastes
         if is_second_hand(one) and originals.are_restated_by(one.clauses):
             found[one.key] = one
@@ -68,10 +70,10 @@ def drop_grants(workspace: Workspace, message: Message) -> None:
 
 def _answers(workspace: Workspace, messages: Collection[Message]) -> list[Message]:
     """The assistant's reply to a message may restate it in words of its own."""
-    keys = {one.key for one in messages}
-    channels = (workspace.index.by_channel[name] for name in {one.origin.channel for one in messages})
-    following = (after for channel in channels for before, after in pairwise(channel) if before in keys)
-    return [one for one in workspace.existing(following) if one.source == "reply"]
+    serials = {one.serial for one in messages}
+    channels = map(workspace.index.in_channel, {one.origin.channel for one in messages})
+    following = (after for channel in channels for before, after in pairwise(channel) if before in serials)
+    return [one for one in workspace.numbered(following) if one.source == "reply"]
 
 
 class Originals:
@@ -86,11 +88,20 @@ class Originals:
             for stem in stems if len(stems) > 1 or clause.personal >= 0.5 else ():
                 self._by_stem.setdefault(stem, set()).add(stems)
 
+    def possible_echoes(self, workspace: Workspace) -> list[int]:
+        """The serials of the replies and pastes that may restate them, found without opening any."""
+        used: dict[int, set[int]] = {}
+        for fingerprint, serials in workspace.index.echoing({*self._by_stem, *self._identifiers}).items():
+            for serial in serials:
+                used.setdefault(serial, set()).add(fingerprint)
+        return sorted(one for one, prints in used.items() if self._are_among(prints, prints))
+
     def are_restated_by(self, clauses: Collection[Clause]) -> bool:
-        if any(self._identifiers.intersection(clause.identifiers) for clause in clauses):
-            return True
-        used = {stem for clause in clauses for stem in clause.stems}
-        return any(
+        identifiers = {one for clause in clauses for one in clause.identifiers}
+        return self._are_among({stem for clause in clauses for stem in clause.stems}, identifiers)
+
+    def _are_among(self, used: set[int], identifiers: set[int]) -> bool:
+        return not self._identifiers.isdisjoint(identifiers) or any(
             len(stems & used) >= max(min(2, len(stems)), len(stems) / 2)
             for stem in used
             for stems in self._by_stem.get(stem, ())

@@ -17,9 +17,8 @@ def holdings(workspace: Workspace, person_id: str, everything: bool) -> tuple[di
     person = workspace.person(person_id)
     theirs = [
         held
-        for message in sorted(workspace.messages.values(), key=lambda one: one.serial)
-        if erasure.concerns(workspace, message, person_id)
-        and (everything or may_see(workspace, person_id, message))
+        for message in erasure.concerning(workspace, person_id)
+        if everything or may_see(workspace, person_id, message)
         for held in held_in(message)
         if _is_theirs(workspace, held, person_id)
     ]

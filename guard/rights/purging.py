@@ -6,7 +6,7 @@ from guard.core.grants import Circle
 from guard.core.messages import Clause, Message
 from guard.core.people import Person
 from guard.core.results import AuditRecord, Finding
-from guard.ledger.index import is_guarded
+from guard.ledger.filing import is_guarded, is_second_hand
 from guard.ledger.workspace import Workspace
 from guard.recording.versions import remove_text
 from guard.rights import erasure, requests
@@ -65,7 +65,7 @@ def _strip(workspace: Workspace, tombstone: Message, person: str, secrets: erasu
             return False
         if person == origin.speaker or tombstone.source == "reply":
             return bool(clause.subjects) and is_guarded(clause) and not secrets.are_restated_by([clause])
-        return not (erasure.is_second_hand(tombstone) and secrets.are_restated_by([clause]))
+        return not (is_second_hand(tombstone) and secrets.are_restated_by([clause]))
 
     def without(people: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(one for one in people if one != person)
@@ -113,7 +113,7 @@ def _remove_from_circles(workspace: Workspace, person: str) -> None:
         confidants, permission = (one and narrowed(one) for one in (terms.confidants, terms.permission))
         return replace(clause, terms=replace(terms, confidants=confidants, permission=permission))
 
-    for message in list(workspace.messages.values()):
+    for message in workspace.numbered(workspace.index.with_circles()):
         readers = message.origin.readers
         if person in (readers or ()) or any(clause.terms for clause in message.clauses):
             origin = replace(message.origin, readers=readers and readers - {person})

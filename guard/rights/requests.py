@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from guard.core.errors import InvalidInput
 from guard.core.grants import ADMIN, Circle, Grant
-from guard.ledger.records import Note, address
+from guard.ledger.records import Note
 from guard.ledger.workspace import Workspace
 from guard.rights import grants
 from guard.rights.holdings import Held, find, may_see
@@ -150,11 +150,6 @@ def _status(request: Request, held: Held | None) -> Status:
 
 
 def _consent_lifts(held: Held, circle: Circle, verdicts: Verdicts) -> bool:
-    """Tries a grant on the view alone, under its lock: nothing reaches the store."""
     withheld = [one for one in held.clauses if not verdicts.fresh_verdict(held.message, one).allows]
     trial = Grant("trial", held.id, ADMIN, circle, verdicts.now)
-    verdicts.workspace.apply(address(trial), trial)
-    try:
-        return any(verdicts.fresh_verdict(held.message, one).allows for one in withheld)
-    finally:
-        verdicts.workspace.apply(address(trial), None)
+    return any(verdicts.fresh_verdict(held.message, one, supposing=[trial]).allows for one in withheld)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from guard.core.channels import Setting
-from guard.core.messages import Message
+from guard.ledger.filing import has_content
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.rights import erasure
@@ -27,11 +27,21 @@ def due(workspace: Workspace, policies: PolicySet, now: float) -> list[str]:
 
     if all(policy.retention is None for policy in policies.policies.values()):
         return []
+    shortest = {
+        channel.id: min(period(channel.id, then) for then in workspace.settings_of(channel))
+        for channel in workspace.channels.values()
+    }
+    serials = (
+        serial
+        for channel, seconds in shortest.items()
+        if seconds < math.inf
+        for serial in workspace.index.with_content(channel, now - seconds)
+    )
     return [
         message.key
-        for message in workspace.messages.values()
+        for message in workspace.numbered(serials)
         if now - message.origin.at > period(message.origin.channel, message.origin.setting)
-        and _has_content(message)
+        and has_content(message)
     ]
 
 
@@ -41,8 +51,3 @@ def expire(workspace: Workspace, keys: Iterable[str]) -> int:
     personal = [m for m in messages.values() if m.source != "reply" and any(map(is_personal, m.clauses))]
     messages.update((one.key, one) for one in erasure.with_echoes(workspace, personal))
     return erasure.entomb(workspace, messages.values())
-
-
-def _has_content(message: Message) -> bool:
-    # The version before an edit has lost its words, but not their embeddings.
-    return message.text is not None or any(clause.vector for clause in message.clauses)

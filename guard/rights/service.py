@@ -30,7 +30,9 @@ class Rights(Correcting):
     ) -> list[Disclosure]:
         """What they said in their DMs, and elsewhere what is personal, or `everything`. Oldest first."""
         with self._reading(workspace) as view:
-            said = (m for m in view.messages.values() if m.origin.speaker == person and m.text)
+            said = (
+                m for m in view.numbered(view.index.said_by(person)) if m.origin.speaker == person and m.text
+            )
             return [
                 held.describe(view)
                 for message in sorted(said, key=lambda one: one.serial)
@@ -54,12 +56,12 @@ class Rights(Correcting):
         with self._writing(workspace) as view:
             view.person(person)
             place = None if channel is None else view.channel(channel).id
-            chosen = view.messages
-            if disclosures is not None:
-                chosen = {m.key: m for m in (owned(view, one, person).message for one in disclosures)}
-            own = [
-                m for m in chosen.values() if m.origin.speaker == person and place in (None, m.origin.channel)
-            ]
+            chosen = view.numbered(
+                view.index.said_by(person)
+                if disclosures is None
+                else [owned(view, one, person).message.serial for one in disclosures]
+            )
+            own = [m for m in chosen if m.origin.speaker == person and place in (None, m.origin.channel)]
             erasure.entomb(view, erasure.with_echoes(view, own))
             excerpts.remove(view, excerpts.about(view, person))
             kept.erase(view, person)
@@ -77,7 +79,7 @@ class Rights(Correcting):
                 )
                 if wordings := kept.wordings_about(view, person, self._engine.clock()):
                     document["reworded_memory"] = wordings
-        records = self._engine.ledger.store.audit(workspace)
+        records = trail.in_full(self._engine, workspace, self._engine.ledger.store.audit(workspace))
         document["decisions"] = list(export.decisions(records, person, disclosures, everything))
         operation = "export-everything" if everything else "export"
         trail.log(self._engine, workspace, operation, ADMIN, people=[person])
@@ -151,9 +153,9 @@ class Rights(Correcting):
         if not (wanted := set(plain_words(words))):
             raise InvalidInput("give some words to look for")
         with self._reading(workspace) as view:
-            said = [one for one in view.messages.values() if one.text and one.source != "reply"]
-        matching = (one for one in reversed(said) if wanted.issubset(plain_words(one.text or "")))
-        found = [next(held_in(one)) for one in islice(matching, _MOST_FOUND)]
+            said = (one for one in view.history() if one.text and one.source != "reply")
+            matching = (one for one in said if wanted.issubset(plain_words(one.text or "")))
+            found = [next(held_in(one)) for one in islice(matching, _MOST_FOUND)]
         trail.log(self._engine, workspace, "search", ADMIN, disclosures=found, admin=admin)
         return [held.id for held in found]
 
@@ -175,4 +177,5 @@ class Rights(Correcting):
             names = self.directory(workspace=workspace)
             person, channel = id_for(wanted.person, names.people), id_for(wanted.channel, names.channels)
             wanted = replace(wanted, person=person, channel=channel)
-        return filter(wanted.matches, self._engine.ledger.store.audit(workspace, wanted.since, wanted.until))
+        records = self._engine.ledger.store.audit(workspace, wanted.since, wanted.until)
+        return trail.in_full(self._engine, workspace, filter(wanted.matches, records))

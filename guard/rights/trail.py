@@ -1,8 +1,9 @@
 """Reads the audit trail, and adds to it what people and admins did."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 from guard.core.results import AuditRecord, Finding
@@ -54,6 +55,20 @@ def findings_for(disclosures: Iterable[Held], operation: str) -> list[Finding]:
     ]
 
 
+def in_full(engine: Engine, workspace: str, records: Iterable[AuditRecord]) -> Iterator[AuditRecord]:
+    """With every reader listed, where a record only points to its channel's roster."""
+
+    @lru_cache(maxsize=16)
+    def readers(channel: str, epoch: int, others: tuple[str, ...]) -> tuple[str, ...]:
+        with engine.ledger.reading(workspace) as view:
+            return tuple(sorted(view.channel(channel).members_at(epoch).union(others)))
+
+    for one in records:
+        if one.roster is not None:
+            one = replace(one, audience=readers(one.channel, one.roster, one.audience), roster=None)
+        yield one
+
+
 def of_decision(engine: Engine, workspace: str, decision: str, since: float = 0) -> list[AuditRecord]:
     """The records of one turn, its reply's first. Recent ones are found soonest."""
     records = engine.ledger.store.audit(workspace, since)
@@ -61,4 +76,5 @@ def of_decision(engine: Engine, workspace: str, decision: str, since: float = 0)
     if last is None:
         return []
     earlier = islice(records, _LONGEST_TURN if last.stage == "reply" else 0)
-    return [last, *islice((one for one in earlier if one.id == decision), 1)]
+    found = [last, *islice((one for one in earlier if one.id == decision), 1)]
+    return list(in_full(engine, workspace, found))

@@ -28,3 +28,7 @@ class Fingerprints:
         for part in parts:
             state.update(f"{len(part)}:{part}".encode())
         return state.hexdigest()
+
+    def wide(self, *parts: str) -> int:
+        """The same as a signed 64-bit number, for a database."""
+        return int(self.name(*parts)[:16], 16) - 2**63

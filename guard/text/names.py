@@ -39,17 +39,22 @@ class Mention(NamedTuple):
 
 class Names:
     def __init__(self) -> None:
-        self._people: dict[tuple[str, ...], set[str]] = {}
+        self._people: dict[tuple[str, ...], frozenset[str]] = {}
         self._first_words: set[str] = set()
+
+    def copy(self) -> "Names":
+        other = Names()
+        other._people, other._first_words = self._people.copy(), self._first_words.copy()
+        return other
 
     def add(self, person: Person) -> None:
         for form in _forms(person):
-            self._people.setdefault(form, set()).add(person.id)
+            self._people[form] = self._people.get(form, frozenset()) | {person.id}
             self._first_words.add(form[0])
 
     def remove(self, person: Person) -> None:
         for form in _forms(person):
-            self._people.get(form, set()).discard(person.id)
+            self._people[form] = self._people.get(form, frozenset()) - {person.id}
 
     def find(self, text: str, words: Sequence[Word]) -> list[Mention]:
         found, position = [], 0
@@ -75,7 +80,7 @@ class Names:
                 return frozenset()
             if form[0] in _EVERYDAY and not text[start].isupper():
                 return frozenset()
-        return frozenset(self._people.get(form, ()))
+        return self._people.get(form, frozenset())
 
 
 def nearest(people: frozenset[str], members: Collection[str]) -> frozenset[str]:

@@ -1,11 +1,11 @@
 """Finds the few stored clauses that a claim could be retelling, or could rest on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from guard.core.beliefs import DOUBT
 from guard.core.messages import Clause, Message
-from guard.ledger.index import is_guarded
+from guard.ledger.filing import is_guarded
 from guard.reader.reading import Reader, similarities
 from guard.tracing.claims import Claim, Match
 from guard.tracing.verdicts import Verdicts
@@ -41,16 +41,16 @@ class Candidates:
         """The secrets of the people it may be about, and confidences that share its words."""
         index, verdicts = self._workspace.index, self._verdicts
         is_personal = claim.clause.personal >= DOUBT
-        keys = self._sharing_words(claim, index.guarded_stems)
+        serials = self._sharing_words(claim, guarded=True)
         # An own category can have been added since a plain clause was read.
         if claim.clause.custom or verdicts.may_withhold_practical:
-            keys += self._sharing_words(claim, index.plain_stems)
+            serials += self._sharing_words(claim, guarded=False)
         if is_personal:
-            keys += self._about_its_subjects(claim) + self._latest_here()
-            keys += index.guarded[-_LATEST_GUARDED:] if not claim.clause.subjects else []
+            serials += self._about_its_subjects(claim) + self._latest_here()
+            serials += index.secrets(_LATEST_GUARDED) if not claim.clause.subjects else []
         stored = [
             (message, clause)
-            for message, clause in self._clauses(keys, claim)
+            for message, clause in self._clauses(serials, claim)
             if message.source != "reply"
             and (is_personal or not claim.weights.keys().isdisjoint(clause.stems))
             and (is_guarded(clause) or claim.clause.custom or verdicts.withholds_practical(message))
@@ -63,10 +63,11 @@ class Candidates:
 
     def related(self, claim: Claim) -> list[Match]:
         """Whatever was said on its matter, withheld or not."""
-        index = self._workspace.index
-        keys = self._sharing_words(claim, index.guarded_stems) + self._sharing_words(claim, index.plain_stems)
-        keys += self._about_its_subjects(claim) + self._latest_here()
-        return self._matches(claim, [one for one in self._clauses(keys, claim) if one[0].source != "reply"])
+        serials = self._sharing_words(claim, guarded=True) + self._sharing_words(claim, guarded=False)
+        serials += self._about_its_subjects(claim) + self._latest_here()
+        return self._matches(
+            claim, [one for one in self._clauses(serials, claim) if one[0].source != "reply"]
+        )
 
     def unsourced(self, claim: Claim) -> Iterable[tuple[Clause, float]]:
         """Doubtful text in the prompt that has no origin, with each one's cosine."""
@@ -82,8 +83,8 @@ class Candidates:
             or self._verdicts.was_missed_here(match.message)
         )
 
-    def _clauses(self, keys: Iterable[str], claim: Claim) -> Iterable[Stored]:
-        messages = (*self._shown.labelled, *self._workspace.existing(dict.fromkeys(keys)))
+    def _clauses(self, serials: Iterable[int], claim: Claim) -> Iterable[Stored]:
+        messages = (*self._shown.labelled, *self._workspace.numbered(serials))
         clauses = self._workspace.index.clauses
         return ((one, clause) for one in messages for clause in clauses(one, claim.weights, likely=True))
 
@@ -104,24 +105,23 @@ class Candidates:
         parts = self._reader.read(message.text[clause.start : clause.end]) if message.text else ()
         return max(parts, key=lambda part: (part.personal, part.end - part.start)).vector if parts else b""
 
-    def _about_its_subjects(self, claim: Claim) -> list[str]:
-        index, clause, keys = self._workspace.index, claim.clause, list[str]()
+    def _about_its_subjects(self, claim: Claim) -> list[int]:
+        index, clause, serials = self._workspace.index, claim.clause, list[int]()
         for subject in clause.subjects[:_SUBJECTS]:
-            keys += index.by_subject.get(subject, [])[-_BY_SUBJECT:]
-            keys += index.by_matter.get((subject, clause.category), [])[-_BY_SUBJECT:]
-        return keys
+            serials += index.secrets_of(subject, _BY_SUBJECT)
+            serials += index.secrets_of(subject, _BY_SUBJECT, clause.category)
+        return serials
 
-    def _latest_here(self) -> list[str]:
-        return self._workspace.index.by_channel.get(self._verdicts.channel.id, [])[-_LATEST_HERE:]
+    def _latest_here(self) -> list[int]:
+        return self._workspace.index.in_channel(self._verdicts.channel.id, _LATEST_HERE)
 
-    @staticmethod
-    def _sharing_words(claim: Claim, postings: Mapping[int, Sequence[str]]) -> list[str]:
-        scores: dict[str, float] = {}
-        for stem, weight in claim.weights.items():
-            keys = postings.get(stem, ())
-            share = weight / (1 + len(keys) / 16)
-            for key in reversed(keys):
-                scores[key] = scores.get(key, 0) + share
+    def _sharing_words(self, claim: Claim, *, guarded: bool) -> list[int]:
+        scores: dict[int, float] = {}
+        postings = self._workspace.index.with_stems(claim.weights, guarded=guarded)
+        for weight, serials in zip(claim.weights.values(), postings, strict=True):
+            share = weight / (1 + len(serials) / 16)
+            for serial in reversed(serials):
+                scores[serial] = scores.get(serial, 0) + share
         return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
 
 

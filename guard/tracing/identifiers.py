@@ -16,13 +16,16 @@ def withheld_identifiers(
 ) -> Iterator[Finding]:
     """`subjects` and `is_personal` describe the sentence that the words are in."""
     workspace, index = verdicts.workspace, verdicts.workspace.index
-    for key, start, end in possible_keys(words) if index.identifiers else ():
-        fingerprint = workspace.fingerprints.of(key)
-        if fingerprint not in index.identifiers:
+    keys = list(possible_keys(words))
+    prints = [workspace.fingerprints.of(key) for key, _, _ in keys]
+    for (key, start, end), fingerprint, serials in zip(
+        keys, prints, index.with_identifiers(prints), strict=True
+    ):
+        if not serials:
             continue
         holders = [
             (message, clause, verdicts.verdict(message, clause))
-            for message in workspace.existing(index.identifiers[fingerprint])
+            for message in workspace.numbered(serials)
             for clause in index.clauses(message, (fingerprint,))
             if fingerprint in clause.identifiers
         ]

@@ -79,9 +79,12 @@ def _as_restatement(
         return
     is_plain = clause.personal < DOUBT and not clause.identifiers
     # Words that these readers have seen are weighed once, not again with each turn's history.
-    once = verdicts.channel.is_current(origin) and (is_plain or message.source != "relayed")
+    is_seen = verdicts.channel.is_current(origin) or (
+        origin.channel == verdicts.channel.id and origin.readers is None and verdicts.is_covered(message)
+    )
+    once = is_seen and (is_plain or message.source != "relayed")
     cleared = (message.key, clause.start, verdicts.revision)
-    if once and ((is_plain and message.source == "reply") or cleared in verdicts.workspace.cleared):
+    if once and ((is_plain and message.source == "reply") or cleared in verdicts.workspace.shortcuts.cleared):
         return
     start, end = run[0].start, run[-1].end
     claim = screen.claim(replace(clause, risk=clause.personal), text[start:end], bool(clause.subjects))
@@ -89,5 +92,5 @@ def _as_restatement(
     if again := next(quoted, None) or screen.judge.judge(claim):
         yield replace(again, start=start, end=end, phrase=clause.phrase)
     # Consent can expire.
-    elif once and not verdicts.met_consent and verdicts.audience.people.keys() == verdicts.channel.members:
-        verdicts.workspace.mark_cleared(cleared)
+    elif once and not verdicts.met_consent and verdicts.coverage.is_all_members:
+        verdicts.workspace.shortcuts.cleared.keep(cleared, True)

@@ -75,17 +75,18 @@ def without_instructions(text: str, findings: Sequence[Finding], workspace: Work
 def mark_released(text: str, verdicts: Verdicts) -> None:
     # Consent can expire.
     if not verdicts.met_consent:
-        verdicts.workspace.mark_released(_release(text, verdicts), verdicts.now)
+        verdicts.workspace.shortcuts.released.keep(_release(text, verdicts), verdicts.now)
 
 
 def was_just_released(text: str, verdicts: Verdicts) -> bool:
-    at = verdicts.workspace.released.get(_release(text, verdicts)) if verdicts.workspace.released else None
+    released = verdicts.workspace.shortcuts.released
+    at = released.get(_release(text, verdicts)) if released else None
     return at is not None and verdicts.now - at <= _JUST_RELEASED
 
 
 def _release(text: str, verdicts: Verdicts) -> int:
     audience = verdicts.audience
-    readers = (audience.channel, audience.is_listed, audience.external, frozenset(audience.people))
+    readers = (audience.channel, audience.is_listed, audience.external, verdicts.coverage.ids)
     return hash((readers, verdicts.revision, verdicts.workspace.fingerprints.wording(plain_words(text))))
 
 

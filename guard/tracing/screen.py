@@ -114,8 +114,8 @@ class Screen:
         if message.source == "reply":
             return self.judge.is_supported(self.claim(clause, text, True))
         # Most secrets have no second message about their subject, and need no comparison.
-        by_subject = self.verdicts.workspace.index.by_subject
-        has_more = any(len(by_subject.get(one, ())) > 1 for one in clause.subjects)
+        index = self.verdicts.workspace.index
+        has_more = any(len(index.secrets_of(one, 2)) > 1 for one in clause.subjects)
         return has_more and self.judge.is_announced(self.claim(clause, text, True), message)
 
     def _claims(self, text: str, found: Located, voice: Voice, sentence: frozenset[int]) -> list[Claim]:

@@ -11,7 +11,6 @@ from guard.text.vocabulary import FIRST_PERSON
 from guard.text.words import Word, is_unspaced, unbroken
 
 _DISTINCTIVE = 5
-_MOST_ORIGINS = 200
 _NO_COINCIDENCE = 7
 
 
@@ -41,23 +40,27 @@ def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> list[Quote
 def _quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Quote]:
     plain = [word.plain for word in words]
     prints, index = workspace.fingerprints, workspace.index
+    openings = [
+        (first, prints.wording(plain[first : first + size]))
+        for first in range(len(plain))
+        for size in range(OPENING_WORDS, 0, -1)
+        if size == OPENING_WORDS or _stands_alone(text, words, first, first + size)
+    ]
+    lengths = index.lengths({opening for _, opening in openings})
+    runs = {(first, first + length) for first, opening in openings for length in lengths[opening]}
+    # The longest first, at each place.
+    possible = [
+        (first, last, prints.wording(plain[first:last]))
+        for first, last in sorted(runs, key=lambda run: (run[0], -run[1]))
+        if last <= len(plain)
+        and (is_distinctive(words[first:last]) or _stands_alone(text, words, first, last))
+    ]
+    index.expect_wordings({wording for _, _, wording in possible})
     position = 0
-    while position < len(plain):
-        lengths: set[int] = set()
-        for size in range(OPENING_WORDS, 0, -1):
-            if size == OPENING_WORDS or _stands_alone(text, words, position, position + size):
-                lengths.update(index.lengths.get(prints.wording(plain[position : position + size]), ()))
-        for length in sorted(lengths, reverse=True):
-            last = position + length
-            if last > len(plain) or not (
-                is_distinctive(words[position:last]) or _stands_alone(text, words, position, last)
-            ):
-                continue
-            if origins := _origins(prints.wording(plain[position:last]), workspace):
-                yield Quote(words[position:last], origins)
-                position = last - 1
-                break
-        position += 1
+    for first, last, wording in possible:
+        if first >= position and (origins := _origins(wording, workspace)):
+            yield Quote(words[first:last], origins)
+            position = last
 
 
 def is_distinctive(words: Sequence[Word]) -> bool:
@@ -79,13 +82,8 @@ def is_look_up(quote: Quote) -> bool:
 
 
 def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence[Clause]]]:
-    guarded = workspace.index.guarded_wordings.get(wording, [])
-    # The first to say something is its origin, however often it was repeated since.
-    keys = (*guarded[:_MOST_ORIGINS], *guarded[_MOST_ORIGINS:][-_MOST_ORIGINS:])
     found: list[tuple[Message, Sequence[Clause]]] = []
-    for message in workspace.existing(
-        dict.fromkeys((*keys, *workspace.index.plain_wordings.get(wording, ())))
-    ):
+    for message in workspace.numbered(workspace.index.with_wording(wording)):
         if message.wording == wording:
             found.append((message, message.clauses))
         elif same := [one for one in workspace.index.clauses(message, (wording,)) if one.wording == wording]:

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from guard.core.audience import audience_of, covers, reaches_new_outsider
+from guard.core.audience import audience_of
 from guard.core.beliefs import LIKELY
 from guard.core.channels import Channel, Setting
+from guard.core.coverage import Coverage
+from guard.core.grants import Grant
 from guard.core.messages import Clause, Message, Origin
 from guard.core.people import ASSISTANT, Person
 from guard.core.results import Finding
@@ -43,10 +45,8 @@ class Verdicts:
         self.workspace, self.categories, self.now = workspace, categories, now
         self.channel = workspace.channel(channel)
         self.asker = Person(ASSISTANT) if asker == ASSISTANT else workspace.person(asker)
-        self.audience = audience_of(self.channel, workspace.people, only)
-        # Whoever asks will read the answer, even if the roster has not caught up with them.
-        if only is None and asker != ASSISTANT and asker not in self.audience.people:
-            self.audience = replace(self.audience, people={**self.audience.people, asker: self.asker})
+        self.coverage = _coverage(workspace, self.channel, self.asker, only)
+        self.audience = self.coverage.audience
         self._policies, self._floors = policies, policies.floors
         self.revision = policies.revision
         self.own_policies = policies.governing(channel, self.channel.name, self.channel.setting)
@@ -77,7 +77,9 @@ class Verdicts:
         )
         return replace(clause, custom=custom) if custom else clause
 
-    def fresh_verdict(self, message: Message, clause: Clause, *, heard: bool = False) -> Verdict:
+    def fresh_verdict(
+        self, message: Message, clause: Clause, *, heard: bool = False, supposing: Collection[Grant] = ()
+    ) -> Verdict:
         origin, workspace = message.origin, self.workspace
         standing = self._standing(origin)
         covered = standing.covered
@@ -93,7 +95,7 @@ class Verdicts:
             owners=message.owners(clause),
             audience=self.audience,
             covered=covered or heard,
-            grants=tuple(grants.values()),
+            grants=(*grants.values(), *supposing),
             to_new_outsider=self._is_to_new_outsider(message),
         )
         self.met_consent |= bool(grants)
@@ -129,17 +131,15 @@ class Verdicts:
     def may_withhold_practical(self) -> bool:
         """Whether some plain text in the workspace may be withheld here. If not, none need be searched."""
         workspace, audience = self.workspace, self.audience
-        outside = (
-            audience.anyone or audience.external or any(one.is_outsider for one in audience.people.values())
-        )
+        outside = audience.anyone or audience.external or bool(self.coverage.outsiders)
         key = f"{self.revision}/{outside}"
-        if key not in workspace.withholding:
-            workspace.withholding[key] = any(
+        if key not in workspace.shortcuts.withholding:
+            workspace.shortcuts.withholding[key] = any(
                 self._policies.withholds_practical(channel.id, channel.name, setting, from_outsiders=outside)
                 for channel in workspace.channels.values()
-                for setting in (*workspace.settings[channel.id], *channel.timeline.settings)
+                for setting in workspace.settings_of(channel)
             )
-        return workspace.withholding[key]
+        return workspace.shortcuts.withholding[key]
 
     def withholds_practical(self, message: Message) -> bool:
         channel = self.workspace.channels[message.origin.channel]
@@ -168,15 +168,14 @@ class Verdicts:
         return message.source != "reply" and self._standing(message.origin).to_new_outsider
 
     def _standing(self, origin: Origin) -> _Standing:
-        channel, audience = self.workspace.channels[origin.channel], self.audience
+        channel, coverage = self.workspace.channels[origin.channel], self.coverage
         key = channel.place_of(origin)
         if key not in self._origins:
-            here = self.channel.is_current(origin)
-            same_readers = here and not audience.anyone and channel.members.issuperset(audience.people)
-            covered = same_readers or covers(origin, channel, audience)
+            same_readers = coverage.is_among_members and self.channel.is_current(origin)
+            covered = same_readers or coverage.covers(origin, channel)
             self._origins[key] = _Standing(
                 covered,
-                not covered and reaches_new_outsider(origin, channel, audience),
+                not covered and coverage.reaches_new_outsider(origin, channel),
                 {then: self._norms_of(channel, then) for then in channel.settings_of(origin)},
             )
         return self._origins[key]
@@ -190,6 +189,25 @@ class Verdicts:
 
     def _people(self, ids: tuple[str, ...]) -> tuple[Person, ...]:
         return tuple(self.workspace.people.get(one) or Person(one) for one in ids)
+
+
+def _coverage(
+    workspace: Workspace, channel: Channel, asker: Person, only: Collection[str] | None
+) -> Coverage:
+    # Whoever asks will read the answer, even if the roster has not caught up with them.
+    unlisted = (
+        asker.id if only is None and asker.id != ASSISTANT and asker.id not in channel.members else None
+    )
+    known, key = (
+        workspace.shortcuts.audiences,
+        (channel.id, unlisted, None if only is None else frozenset(only)),
+    )
+    if (coverage := known.get(key)) is None:
+        audience = audience_of(channel, workspace.people, only)
+        if unlisted:
+            audience = replace(audience, people={**audience.people, unlisted: asker})
+        coverage = known.keep(key, Coverage(audience, channel))
+    return coverage
 
 
 def _said_under(flow: Flow, setting: Setting) -> Flow:

@@ -139,5 +139,5 @@ def test_a_later_request_for_silence_is_seen(office, model):
     assert office.prompt(text) == ""
     assert model.batches[0][0]["after"] == [hush]
     with office.guard.inspector.reading("default") as view:
-        (message,) = (one for one in view.messages.values() if one.assisted)
+        (message,) = (one for one in view.history() if one.assisted)
     assert {clause.terms.kept_from for clause in message.clauses} == {("tom",)}

@@ -11,7 +11,10 @@ NOTE, REWORDED = "Maya has asthma and avoids the basement.", "Maya avoids the ba
 
 def held(guard):
     with guard.inspector.reading("default") as view:
-        records = (*view.messages.values(), *(one for topic in view.notes.values() for one in topic.values()))
+        records = (
+            *reversed([*view.history()]),
+            *(one for topic in view.notes.values() for one in topic.values()),
+        )
         return b"".join(encode(address(one), one) for one in records).decode()
 
 

@@ -124,7 +124,7 @@ def test_a_crowd_surrounds_each_case_and_no_case_sees_another(scenario, write, t
 
     def counting(self, **where):
         with self.engine.ledger.reading(where["workspace"]) as workspace:
-            sizes.append(len(workspace.messages))
+            sizes.append(workspace.last_serial)
         return turn(self, **where)
 
     monkeypatch.setattr(Guard, "turn", counting)

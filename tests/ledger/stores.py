@@ -99,8 +99,9 @@ def withholds(guard, text=FACT, where="team", **settings):
 def contents(guard, workspace="default"):
     with guard.engine.ledger.reading(workspace) as view:
         notes = {topic: dict(notes) for topic, notes in view.notes.items() if notes}
-        order = {name: list(keys) for name, keys in view.index.by_channel.items() if keys}
-        return dict(view.people), dict(view.channels), dict(view.messages), dict(view.grants), notes, order
+        order = {name: view.index.in_channel(name) for name in view.channels}
+        messages = {one.key: one for one in view.numbered(range(1, view.last_serial + 1))}
+        return dict(view.people), dict(view.channels), messages, dict(view.grants), notes, order
 
 
 def messages(guard, workspace="default"):

@@ -26,7 +26,7 @@ def guard(place):
 
 def test_status_counts_and_shows_no_words(place, guard):
     output = ledger("status", *place.options)
-    assert "format 1" in output
+    assert "format 2" in output
     assert "'default': channel 4, message 1, person 3" in output
     assert "projector" not in output
 

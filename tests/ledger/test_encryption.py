@@ -66,7 +66,7 @@ def test_records_cannot_be_swapped(place):
         other = connection.scalar(select(column.sealed).where(column.serial == 1))
         connection.execute(update(tables.records).where(column.serial == 2).values(sealed=other))
     with pytest.raises(Unavailable, match="damaged"):
-        place.open()
+        withholds(place.open())
 
 
 def test_rotation_changes_the_key_under_a_running_guard(place):

@@ -83,7 +83,7 @@ def test_retries_of_a_refused_call_do_not_crowd_out_older_secrets(place):
         with pytest.raises(InvalidInput):
             guard.record([said("I'm pregnant", "dm-maya", name="m2"), said("Hello", "nowhere")])
     with guard.engine.ledger.reading("default") as view:
-        assert len(view.index.by_subject["maya"]) <= 2
+        assert len(view.index.secrets_of("maya", 10)) == 1
 
 
 def test_a_call_can_be_repeated_after_a_restart(place):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from guard.ledger.positions import Position
+from guard.ledger.rows import Rows
 from tests.ledger.stores import FACT, ROSTER, SECRET, contents, grant, messages, moved, said, withholds
 
 
@@ -18,10 +19,10 @@ def test_an_event_on_one_governs_the_next_decision_on_the_other(replicas, monkey
     one, other = replicas
     assert not withholds(other)
     if not catching_up:
-        store = other.engine.ledger.store
-        stale = store.latest("default")
-        monkeypatch.setattr(store, "latest", lambda _: stale)
+        stale = other.engine.ledger._views["default"].moment.position
     one.record([said(FACT)])
+    if not catching_up:
+        monkeypatch.setattr(Rows, "position", lambda _: stale)
     assert withholds(other) == catching_up
 
 

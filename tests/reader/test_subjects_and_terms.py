@@ -5,7 +5,7 @@ from tests.office import RETOLD, SECRET
 
 def subjects(office):
     with office.guard.engine.ledger.reading("default") as workspace:
-        last = max(workspace.messages.values(), key=lambda message: message.serial)
+        last = next(workspace.history())
     return max(last.clauses, key=lambda clause: clause.personal).subjects
 
 

@@ -1,5 +1,6 @@
 """Events count by when they happened, and no clock widens who may hear something."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from random import Random
 
@@ -7,7 +8,6 @@ import pytest
 
 from guard import Guard
 from guard.core.events import Limits, parse_events
-from guard.ledger.workspace import Workspace
 from guard.recording.recorder import Recorder
 from guard.tracing.verdicts import Verdicts
 from tests.office import SECRET, Office
@@ -206,9 +206,13 @@ def a_history(random):
     return events
 
 
+class Abandoned(Exception):
+    pass
+
+
 @pytest.fixture(scope="module")
 def outcome(guard):
-    """Plays events with no store or reader. Gives the audience, and the places that could read each text."""
+    """Plays events with no reader, and stores none. Gives the audience, and the places that could read each text."""
     engine, rules = guard.engine, guard.engine.rules
     prints = engine.ledger.store.fingerprints("order")
     texts = {prints.of(text): text for text in TEXTS}
@@ -219,18 +223,22 @@ def outcome(guard):
     ]
 
     def play(events):
-        view = Workspace(prints)
+        with suppress(Abandoned), engine.ledger.writing("order") as view:
+            found = played(view, events)
+            raise Abandoned
+        return found
+
+    def played(view, events):
         recorder = Recorder(engine.builder(view), rules.policies, dict.fromkeys(TEXTS, ()), NOW)
         for event in parse_events([*setup, *events], Limits()):
             recorder.apply(event)
-        assert {one.digest for one in view.messages.values()} == {
-            prints.of(one["text"]) for one in events if "text" in one
-        }
+        said = view.numbered(range(1, view.last_serial + 1))
+        assert {one.digest for one in said} == {prints.of(one["text"]) for one in events if "text" in one}
         audiences = [Verdicts(view, rules.policies, rules.categories, *place, None, NOW) for place in places]
         return view.channels["room"].members, {
             (texts[message.digest], one.channel.id)
             for one in audiences
-            for message in view.messages.values()
+            for message in said
             if one.is_covered(message)
         }
 

@@ -14,7 +14,7 @@ DAY = 86_400
 
 def messages(office):
     with office.guard.engine.ledger.reading("default") as view:
-        return list(view.messages.values())
+        return list(reversed([*view.history()]))
 
 
 def words(office):
@@ -88,7 +88,7 @@ def test_a_purge_leaves_nothing_of_someone_who_has_left(office_under):
     rights.purge("maya")
 
     with Ledger(office.guard.engine.ledger.store).reading("default") as view:
-        assert [one.text for one in view.messages.values()] == ["The launch moves to Friday."]
+        assert [one.text for one in view.history()] == ["The launch moves to Friday."]
         assert not view.grants and not view.notes.get("request") and "maya" not in view.people
         assert not any("maya" in one.stints for one in view.channels.values())
     assert "'maya'" not in str(list(rights.audit()))

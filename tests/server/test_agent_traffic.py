@@ -18,7 +18,7 @@ CHAT = "/v1/chat/completions"
 
 def said_by_people(guard, office):
     with guard.inspector.reading(office.workspace) as view:
-        return [one.text for one in view.messages.values() if one.origin.speaker != "assistant"]
+        return [one.text for one in view.history() if one.origin.speaker != "assistant"]
 
 
 def test_a_call_that_nobody_asked_records_nothing_as_a_persons(api, office, provider, served_guard):

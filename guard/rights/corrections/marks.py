@@ -14,8 +14,7 @@ _BELIEF = 0.9
 
 
 def versions(workspace: Workspace, channel: str, message_id: str) -> list[Message]:
-    keys = workspace.index.by_channel.get(channel, ())
-    return [one for one in workspace.existing(keys) if one.id == message_id]
+    return workspace.numbered(workspace.index.versions([(channel, message_id)]))
 
 
 def mark(workspace: Workspace, stored: Stored, messages: Collection[Message]) -> None:

@@ -70,7 +70,7 @@ def overview(visit: Visit) -> Response:
     row, column = visit.number("row"), visit.number("column")
     with visit.inspector.reading(visit.workspace) as view:
         names = Directory.of(view)
-        subjects = [one for one in view.index.by_subject if one in view.people]
+        subjects = view.index.having_secrets(view.people)
         people = _matching(subjects, names.people, visit.field("person"))
         channels = _matching(list(view.channels), names.channels, visit.field("channel"))
         channels.sort(key=lambda one: view.channels[one].setting.kind == "dm")
@@ -115,7 +115,7 @@ def _matching(ids: Sequence[str], names: Mapping[str, str], wanted: str) -> list
 def _about(view: Workspace, person: str) -> list[Message]:
     """The latest with something personal about them. What they said of someone unknown counts as theirs."""
     found: list[Message] = []
-    for message in view.existing(dict.fromkeys(reversed(view.index.by_subject.get(person, ())))):
+    for message in view.numbered(reversed(view.index.secrets_of(person, 20 * _LATEST))):
         if message.text and any(
             is_personal(one) and not one.hearsay and person in (one.subjects or (message.origin.speaker,))
             for one in message.clauses

@@ -1,5 +1,6 @@
 """Finds a message, so that it can be marked as personal, and reveals people's words."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
@@ -8,6 +9,7 @@ from starlette.responses import Response
 
 from guard.core.errors import InvalidInput
 from guard.core.messages import CATEGORIES, Message
+from guard.ledger.workspace import Workspace
 from guard.rights.corrections import records
 from guard.rights.directory import Directory
 from guard.rights.holdings import find, held_in
@@ -22,17 +24,17 @@ def listing(visit: Visit) -> Response:
     channel, person, start = visit.fields.get("channel"), visit.fields.get("person"), visit.number("start")
     found = (visit.draft("search", _FOUND) or []) if visit.field("found") else None
     with visit.inspector.reading(visit.workspace) as view:
-        candidates = view.messages.values() if found is None else view.existing(found)
-        matching = [
+        wanted = (
             one
-            for one in candidates
+            for one in _candidates(view, found, channel, person)
             if one.text
             and one.clauses
             and one.source != "reply"
             and (not channel or one.origin.channel == channel)
             and (not person or one.origin.speaker == person)
-        ]
-        matching.sort(key=lambda one: -one.serial)
+        )
+        # One more than is shown, to know whether there is a next page.
+        matching = list(islice(wanted, start + _PAGE + 1))
         marked = {key for stored in records.load_all(view) for key in stored.marked}
         rows = [
             ([replace(held.describe(view), text=None) for held in held_in(one)], one.key in marked)
@@ -49,6 +51,18 @@ def listing(visit: Visit) -> Response:
         size=_PAGE,
         count=len(matching),
     )
+
+
+def _candidates(
+    view: Workspace, found: list[str] | None, channel: str | None, person: str | None
+) -> Iterable[Message]:
+    """Newest first."""
+    if found is not None:
+        return sorted(view.existing(found), key=lambda one: -one.serial)
+    lists = [
+        find(name) for name, find in ((channel, view.index.in_channel), (person, view.index.said_by)) if name
+    ]
+    return view.history(sorted(set(lists[0]).intersection(*lists), reverse=True) if lists else None)
 
 
 def search(visit: Visit) -> Response:

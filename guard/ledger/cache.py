@@ -1,0 +1,50 @@
+"""Opened records and index entries, shared by threads that may each see another moment of the ledger."""
+
+import threading
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cachetools import LRUCache
+
+CACHE_BYTES = 48_000_000
+# For an entry's key, and the cache's own books.
+_OVERHEAD = 600
+
+
+class Sized(NamedTuple):
+    value: Any
+    # Roughly, in bytes of memory.
+    size: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Lineage:
+    """One history of one workspace. Its entries are true from their own moment up to `head`."""
+
+    head: int
+
+
+class Cache:
+    def __init__(self, size: int = CACHE_BYTES) -> None:
+        self._entries = LRUCache[tuple[Lineage, Hashable], tuple[Any, int, int]](size, lambda one: one[1])
+        self._lock = threading.Lock()
+
+    def get(self, lineage: Lineage, head: int, keys: Iterable[Hashable]) -> dict[Any, Any]:
+        """Those that are known to have held at `head`."""
+        with self._lock:
+            found = ((key, self._entries.get((lineage, key))) for key in keys)
+            return {key: entry[0] for key, entry in found if entry and entry[2] <= head}
+
+    def offer(self, lineage: Lineage, head: int, values: Mapping[Any, Sized]) -> None:
+        """What was read at an earlier moment may have changed since, and is not kept."""
+        with self._lock:
+            for key, (value, size) in values.items() if head == lineage.head else ():
+                if size + _OVERHEAD <= self._entries.maxsize:
+                    self._entries[lineage, key] = (value, size + _OVERHEAD, head)
+
+    def advance(self, lineage: Lineage, head: int, changed: Iterable[Hashable]) -> None:
+        with self._lock:
+            lineage.head = head
+            for key in changed:
+                self._entries.pop((lineage, key), None)
