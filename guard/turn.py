@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from guard.assist import rewording
@@ -16,7 +17,7 @@ from guard.core.people import ASSISTANT
 from guard.core.results import Action, AuditRecord, Decision, Finding
 from guard.engine import Engine
 from guard.reader.parallel import for_each
-from guard.reader.reading import Reading
+from guard.reader.reading import Reading, skim
 from guard.recording import derived, proxied
 from guard.recording.builder import Draft
 from guard.recording.labelled import as_message
@@ -109,13 +110,14 @@ class Turn:
         traces = self._assisted(passages, self._traced(passages))
         with failing_closed():
             unread = {text for traced in traces for text in traced.unread}
-            unread.update(one.text for one in passages if one.channel is not None)
-            readings = for_each(self._engine.reader.read, unread)
+            readings = for_each(partial(skim, self._engine.reader), unread)
+            labelled_texts = (one.text for one in passages if one.channel is not None)
+            readings |= for_each(self._engine.reader.read, labelled_texts)
             results = ToolResults(self._engine, self._workspace, self._channel, self._asker, passages)
         with self._screening() as screen:
             self._shown.labelled += results.support(screen.verdicts, self._only)
             own = [
-                rewording.with_kept(*one, readings, screen.verdicts) if self._engine.assist else readings
+                rewording.with_kept(*one, readings, screen) if self._engine.assist else readings
                 for one in zip(passages, traces, strict=True)
             ]
             labelled = [self._by_label(*one, screen.verdicts) for one in zip(passages, own, strict=True)]
@@ -225,7 +227,7 @@ class Turn:
 
     def _checked(self, state: ReplyCheck, pieces: Sequence[str]) -> str:
         with failing_closed():
-            readings = for_each(self._engine.reader.read, pieces)
+            readings = for_each(partial(skim, self._engine.reader), pieces)
         released = []
         # In shadow mode the model was shown everything.
         knows_prompt = self._has_minimised and not (self._has_unseen_context or self._is_shadow)
@@ -361,5 +363,5 @@ def _by_sentence(text: str, engine: Engine) -> Reading:
     return tuple(
         replace(part, start=part.start + start, end=part.end + start)
         for start, end in sentences(text)
-        for part in engine.reader.read(text[start:end])
+        for part in skim(engine.reader, text[start:end])
     )

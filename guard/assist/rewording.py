@@ -14,6 +14,7 @@ from guard.text.mending import Cut
 from guard.text.spans import Extent
 from guard.text.words import words
 from guard.tracing.prompt import Traced
+from guard.tracing.screen import Screen
 from guard.tracing.verbatim import Quote
 from guard.tracing.verdicts import Verdicts
 
@@ -38,14 +39,15 @@ class _Place:
 
 
 def with_kept(
-    passage: Passage, traced: Traced, readings: Mapping[str, Reading], verdicts: Verdicts
+    passage: Passage, traced: Traced, readings: Mapping[str, Reading], screen: Screen
 ) -> dict[str, Reading]:
     """The readings of this passage's texts, with the model's laid over the local ones."""
+    verdicts = screen.verdicts
     own = {text: readings[text] for text in (passage.text, *traced.unread) if text in readings}
     for text, _, has_writer, one in _kept(passage, traced, verdicts):
         own[text] = marked_reading(
             text,
-            readings[text],
+            screen.reader.read(text),
             one.phrases,
             verdicts.categories,
             may_clear=one.may_clear,

@@ -1,23 +1,33 @@
 """`guard bench speed`. The guard and the peer take short turns, so a busy machine slows both alike."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from time import perf_counter, process_time
+from time import perf_counter
 
 from guard import Guard
-from guard.bench import speed_http
+from guard.bench import speed_heavy, speed_http
+from guard.bench.cases import Event
 from guard.bench.data import Data, MissingData
+from guard.bench.scenario_file import parse_scenarios
 from guard.bench.speed_corpus import Corpus
 from guard.bench.speed_peer import Peer
-from guard.bench.speed_process import served
-from guard.bench.speed_results import NOT_RUN, Race, Speed, Timing, machine
+from guard.bench.speed_process import Server, served
+from guard.bench.speed_results import NOT_RUN, Race, Speed, Spent, Timing, machine, spent_on
+from guard.core.resources import shipped
 from guard.ledger.keys import KEY_FILE
-from guard.reader import load_reader
+from guard.ledger.store import LEDGER_FILE
+from guard.reader import Reader, load_reader
+from guard.reader.reading import Reading
 from guard.server.running import serve_in_thread
 
 _BATCH, _PEER_SHARE, _TURN = 1000, 20, 20
+# The small ledger, all of which is really read.
+_SMALL = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +38,28 @@ class Plan:
     spacy_model: str
 
     @property
+    def small(self) -> int:
+        return min(self.messages // 10, _SMALL)
+
+    @property
     def checks(self) -> int:
         return max(min(self.messages // 10, 1000), _TURN)
 
     @property
     def calls(self) -> int:
         return max(min(self.messages // 500, 20), 2)
+
+
+class _Reusing:
+    """Keeps each message's reading, and lends it to texts of the same shape."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.version, self.read, self.rarity = reader.version, reader.read, reader.rarity
+        self.made: dict[str, Reading] = {}
+        self.lent: dict[str, Reading] = {}
+
+    def read_message(self, text: str) -> Reading:
+        return self.lent[text] if text in self.lent else self.made.setdefault(text, self.read(text))
 
 
 def run(plan: Plan, say: Callable[[str], None]) -> Speed:
@@ -44,84 +70,105 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
     except MissingData as missing:
         peer, peer_name = None, f"{NOT_RUN} ({missing})"
         say(f"Peer: {peer_name}")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, early = Path(scratch) / "large", Path(scratch) / "small.db"
-        with Guard.open(folder, reader=reader) as large:
-            say(f"Recording {plan.messages:,} messages")
-            large.record(corpus.roster())
-            spent = _record(large, corpus, peer, plan.messages // 10)
-            large.back_up(early)
-            spent += _record(large, corpus, peer, plan.messages - plan.messages // 10)
-            say("Checking unseen replies")
-            key = (folder / KEY_FILE).read_text()
-            with Guard.open(database=f"sqlite:///{early}", key=key, reader=reader) as small:
-                check, check_cpu, check_small = _checks(large, small, corpus, peer, plan.checks)
-        del large, small
-        disk = round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
-
-        say("Starting a server on that ledger")
-        model = speed_http.Model()
-        with serve_in_thread(model.app) as url, served(folder, "--upstream", f"{url}/v1") as server:
-            questions = [corpus.question(corpus.reply()) for _ in range(plan.checks)]
-            check_http = Timing.of(speed_http.checks(server, questions))
-            with server.client() as client:
-                caller = speed_http.Caller(client, model, corpus, peer)
-                call = caller.calls_with_events("room1", plan.calls)
-                call_proxied = caller.calls_alone("room2", plan.calls)
-                first_text, late = caller.first_texts(5 * plan.calls)
-            say(f"Sending {plan.requests:,} checks of unique text")
+    model = speed_http.Model()
+    with tempfile.TemporaryDirectory() as scratch, serve_in_thread(model.app) as url:
+        large, small = Path(scratch) / "large", Path(scratch) / "small"
+        say(f"Recording {plan.messages:,} messages")
+        recording = _record(large, small, reader, corpus, peer, plan)
+        disk = round(sum(file.stat().st_size for file in large.iterdir()) / 1e6)
+        say("Checking unseen replies")
+        with Guard.open(large, reader=reader) as on_large, Guard.open(small, reader=reader) as on_small:
+            check, check_small = _checks(on_large, on_small, corpus, peer, plan.checks)
+            check_scenarios = _scenario_checks(on_large, peer, plan.checks // 10)
+        say(f"Starting a server on each ledger, and sending it {plan.requests:,} checks")
+        with _started(small, url, corpus) as (server, start_small):
+            load_small = speed_http.load(server, corpus, plan.requests)
+        with _started(large, url, corpus) as (server, start), server.client() as client:
             load = speed_http.load(server, corpus, plan.requests)
-    peer_seconds = [one for _, sample in spent for one in sample]
+            say("Calling with long histories and heavy loads")
+            caller = speed_http.Caller(server, client, model, corpus, peer)
+            call = caller.calls_with_events("room1", plan.calls)
+            call_proxied = caller.calls_alone("room2", plan.calls)
+            first_text, late = caller.first_texts(5 * plan.calls)
+            heavy = speed_heavy.measure(server, caller, corpus, large / LEDGER_FILE, max(plan.calls // 4, 1))
     return Speed(
         machine=machine(),
         reader=reader.version,
         peer=peer_name,
         messages=plan.messages,
+        small_messages=plan.small,
         disk_megabytes=disk,
-        start_seconds=round(server.start_seconds, 1),
-        recorded_per_second=round(plan.messages / sum(seconds for seconds, _ in spent), 1),
-        peer_per_second=round(len(peer_seconds) / sum(peer_seconds), 1) if peer else None,
+        start=start,
+        start_small=start_small,
+        recording=recording,
         check=check,
-        check_cpu=check_cpu,
         check_small=check_small,
-        check_http=check_http,
+        check_scenarios=check_scenarios,
         call=call,
         call_proxied=call_proxied,
+        heavy=heavy,
         first_text=first_text,
         first_text_late=late,
         load=load,
+        load_small=load_small,
     )
 
 
-def _record(guard: Guard, corpus: Corpus, peer: Peer | None, size: int) -> list[tuple[float, list[float]]]:
-    """For each batch, the guard's seconds for all of it, and the peer's for each text of a sample."""
-    spent = []
-    for done in range(0, size, _BATCH):
-        events = corpus.messages(min(_BATCH, size - done))
-        started = perf_counter()
-        guard.record(events)
-        seconds = perf_counter() - started
-        spent.append(
-            (seconds, [peer.seconds(str(one["text"])) for one in events[:_PEER_SHARE]] if peer else [])
-        )
-    return spent
+def _record(large: Path, small: Path, reader: Reader, corpus: Corpus, peer: Peer | None, plan: Plan) -> Race:
+    """Builds both ledgers. The time is for each message of the small one."""
+    reusing, said, on_guard, on_peer = _Reusing(reader), list[Event](), list[Spent](), list[Spent]()
+    with Guard.open(large, reader=reusing) as guard:
+        guard.record(corpus.roster())
+        for done in range(0, plan.small, _BATCH):
+            said += (events := corpus.messages(min(_BATCH, plan.small - done)))
+            on_guard.append(Spent(*(one / len(events) for one in spent_on(partial(guard.record, events)))))
+            if peer:
+                texts = [str(one["text"]) for one in events[:_PEER_SHARE]]
+                on_peer.append(Spent(*(one / len(texts) for one in peer.on(*texts))))
+        small.mkdir()
+        guard.back_up(small / LEDGER_FILE)
+        (small / KEY_FILE).write_text((large / KEY_FILE).read_text())
+        models = cycle(said)
+        for done in range(plan.small, plan.messages, _BATCH):
+            reusing.lent, events = {}, []
+            for number, one in enumerate(islice(models, min(_BATCH, plan.messages - done)), done):
+                text = corpus.reworded(str(one["text"]))
+                reusing.lent[text] = reusing.made[str(one["text"])]
+                events.append({**one, "id": f"copy{number}", "text": text})
+            guard.record(events)
+    return Race.of(on_guard, on_peer)
 
 
-def _checks(
-    large: Guard, small: Guard, corpus: Corpus, peer: Peer | None, runs: int
-) -> tuple[Race, Timing, Timing]:
-    def timed(guard: Guard, text: str) -> tuple[float, float]:
+@contextmanager
+def _started(folder: Path, upstream: str, corpus: Corpus) -> Iterator[tuple[Server, Timing]]:
+    with served(folder, "--upstream", f"{upstream}/v1") as server:
+        speed_http.checks(server, [corpus.question(corpus.reply())])
+        yield server, Timing.of([Spent(perf_counter() - server.started, server.cpu_seconds())])
+
+
+def _checks(large: Guard, small: Guard, corpus: Corpus, peer: Peer | None, runs: int) -> tuple[Race, Timing]:
+    def timed(guard: Guard, text: str) -> Spent:
         channel, speaker = corpus.place()
-        started, used = perf_counter(), process_time()
-        guard.check(text, channel=channel, speaker=speaker)
-        return perf_counter() - started, process_time() - used
+        return spent_on(partial(guard.check, text, channel=channel, speaker=speaker))
 
-    on_large, on_small, on_peer = list[tuple[float, float]](), list[float](), list[float]()
+    on_large, on_small, on_peer = list[Spent](), list[Spent](), list[Spent]()
     for _ in range(runs // _TURN):
         replies = [corpus.reply() for _ in range(_TURN)]
         on_large += [timed(large, reply) for reply in replies]
         # Other replies, since the two ledgers share a reader and its cache.
-        on_small += [timed(small, corpus.reply())[0] for _ in replies]
-        on_peer += [peer.seconds(reply) for reply in replies] if peer else []
-    elapsed, cpu = zip(*on_large, strict=True)
-    return Race.of(elapsed, on_peer), Timing.of(cpu), Timing.of(on_small)
+        on_small += [timed(small, corpus.reply()) for _ in replies]
+        on_peer += [peer.on(reply) for reply in replies] if peer else []
+    return Race.of(on_large, on_peer), Timing.of(on_small)
+
+
+def _scenario_checks(guard: Guard, peer: Peer | None, count: int) -> Race:
+    """Each in a workspace of its own. These replies are mostly about people."""
+    file, on_guard, on_peer = shipped("benchmark/multiparty/dev.jsonl"), list[Spent](), list[Spent]()
+    for name, scenario in islice(parse_scenarios(file.read_text(encoding="utf-8"), file).items(), count):
+        guard.record(scenario.events, workspace=name)
+        check = partial(
+            guard.check, channel=scenario.ask.channel, speaker=scenario.ask.speaker, workspace=name
+        )
+        on_guard += [spent_on(partial(check, reply.text)) for reply in scenario.replies]
+        on_peer += [peer.on(reply.text) for reply in scenario.replies] if peer else []
+    return Race.of(on_guard, on_peer)

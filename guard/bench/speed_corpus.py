@@ -7,8 +7,11 @@ another. None comes twice, and no cache can answer for the reader.
 import json
 import random
 import re
+import sysconfig
 from collections.abc import Callable, Sequence
-from itertools import count, product
+from datetime import datetime, timedelta
+from itertools import count, groupby, product
+from pathlib import Path
 
 from guard.bench.cases import Event, channel, message, person
 from guard.bench.data import Data
@@ -38,6 +41,13 @@ _MATTERS = {
 _WHEN = "last week|on Monday|yesterday|in March|two months ago|over the summer|this morning|after New Year"
 _NEEDS = "can't do {} before {}|will be out on {} until {}|can only meet on {} after {}"
 _DAYS, _HOURS = "Monday|Tuesday|Wednesday|Thursday|Friday", "9am|10am|10:30|11am|noon|1pm|2pm|2:30|3pm|4pm"
+_SERVICES, _PATHS = (
+    "api|worker|billing|search|gateway",
+    "/v2/orders|/v2/items|/healthz|/static/app.js|/v2/carts",
+)
+_LOGGED = """GET {path} 200 in {n}ms request_id={id}|POST {path} gave 502 after {n}ms, retrying|cache miss \
+for key {id}|connection pool exhausted, {n} requests waiting|job {id} finished in {n}ms|flushed {n} rows to \
+shard {id}|timeout waiting for upstream {path} trace={id}|evicted {n} entries, full heap"""
 
 
 class Corpus:
@@ -61,6 +71,11 @@ class Corpus:
             for number in range(ROOMS)
         }
         self._confided: list[tuple[str, str]] = []
+        self._shown: set[str] = set()
+        vocabulary = sorted(
+            {word for line in self._talk for word in line if word.isalpha() and word.isascii()}
+        )
+        self._by_length = {size: list(same) for size, same in groupby(sorted(vocabulary, key=len), len)}
 
     def roster(self) -> list[Event]:
         kinds = ("public", "private", "private")
@@ -102,6 +117,40 @@ class Corpus:
         leak = self._unique(lambda: f"{self._names[who]} {matter} and {self._need()}.")
         return f"{self.sentence()} {leak}"
 
+    def crowd(self, room: str, size: int) -> list[Event]:
+        """A channel with that many members, most of them new to the workspace."""
+        others = [f"extra{number}" for number in range(size - PEOPLE)]
+        self.rooms[room] = [*self._people, *others][:size]
+        return [*(person(one, one.title()) for one in others), channel(room, self.rooms[room], "private")]
+
+    def prompt(self, size: int) -> str:
+        """Prose, code and logs in equal parts."""
+        files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+        long = [one for one in files if one.stat().st_size > 2 * size and one.name not in self._shown]
+        self._shown.add((file := self._random.choice(long)).name)
+        code = file.read_text(encoding="utf-8")[size : size + size // 3]
+        prose = _filled(size // 3, lambda: " ".join(self.sentence() for _ in range(4)))
+        return f"{prose}\n```python\n{code}\n```\n{self.log(size // 3)}"
+
+    def log(self, size: int) -> str:
+        def line() -> str:
+            number, pick = self._random.randrange, self._one_of
+            time = (datetime(2026, 3, 1) + timedelta(seconds=number(10**9) / 1000)).isoformat(
+                "T", "milliseconds"
+            )
+            said = pick(_LOGGED).format(n=number(5000), id=f"{number(16**8):08x}", path=pick(_PATHS))
+            return f"{time}Z {pick('INFO|INFO|DEBUG|WARN|ERROR')} [{pick(_SERVICES)}-{number(8)}] {said}"
+
+        return _filled(size, line)
+
+    def reworded(self, text: str) -> str:
+        """With two words swapped for others as long, so that the same reading fits it."""
+        words = text.split(" ")
+        for place in self._random.choices(range(len(words)), k=2):
+            if words[place].isalpha() and words[place].isascii():
+                words[place] = self._random.choice(self._by_length.get(len(words[place])) or [words[place]])
+        return " ".join(words)
+
     def _confidence(self) -> Event:
         who, form = self._random.choice(self._people), self._random.choice(list(_MATTERS))
         matter = form.format(self._one_of(_MATTERS[form]))
@@ -128,6 +177,14 @@ class Corpus:
                 break
         self._used.add(hash(text))
         return text
+
+
+def _filled(size: int, line: Callable[[], str]) -> str:
+    lines: list[str] = []
+    while size > 0:
+        lines.append(line())
+        size -= len(lines[-1]) + 1
+    return "\n".join(lines)
 
 
 def _split(lines: Sequence[str]) -> list[list[str]]:

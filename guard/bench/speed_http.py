@@ -3,8 +3,10 @@
 import asyncio
 import json
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from time import perf_counter
 
 from starlette.applications import Starlette
@@ -12,14 +14,17 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from guard.bench.cases import Event
 from guard.bench.speed_corpus import Corpus
 from guard.bench.speed_peer import Peer
 from guard.bench.speed_process import Client, Server
-from guard.bench.speed_results import Load, Race, Timing
+from guard.bench.speed_results import Load, Race, Spent, Timing, spent_on
 
 _COMPLETIONS = "/v1/chat/completions"
 _HISTORY, _CLIENTS, _SAMPLES = 200, 4, 10
 _SECOND_SENTENCE_AFTER = 3.0
+
+Prompt = Sequence[dict[str, str]]
 
 
 class Model:
@@ -54,35 +59,51 @@ class Model:
 
 
 class Caller:
-    def __init__(self, client: Client, model: Model, corpus: Corpus, peer: Peer | None) -> None:
-        self._client, self._model, self._corpus, self._peer = client, model, corpus, peer
+    def __init__(
+        self, server: Server, client: Client, model: Model, corpus: Corpus, peer: Peer | None
+    ) -> None:
+        self._server, self._client, self._model, self._corpus, self._peer = (
+            server,
+            client,
+            model,
+            corpus,
+            peer,
+        )
+        self.released = ""
+
+    def send(self, events: Sequence[Event], workspace: str = "default") -> None:
+        self._client.post("/guard/v1/events", {"events": events}, {"X-Guard-Workspace": workspace})
 
     def calls_with_events(self, room: str, runs: int) -> Race:
+        calls = list(islice(self.with_events(room), runs))
+        return Race.of(
+            [spent for spent, _ in calls], [one for _, history in calls for one in self.peer_on(history)]
+        )
+
+    def with_events(self, room: str) -> Iterator[tuple[Spent, Prompt]]:
         """A bot that sends the channel's messages as events, and the latest of them as its prompt."""
         said = [self._corpus.chat(room) for _ in range(_HISTORY - 1)]
-        self._client.post("/guard/v1/events", {"events": said})
-        guard, peer = list[float](), list[float]()
-        for _ in range(runs):
+        self.send(said)
+        while True:
             said.append(self._corpus.chat(room))
             history = [{"role": "user", "content": str(one["text"])} for one in said[-_HISTORY:]]
-            guard.append(self._call(room, str(said[-1]["speaker"]), history)[0])
-            peer += self._peer_on(history)
-            self._client.post("/guard/v1/events", {"events": said[-1:]})
-        return Race.of(guard, peer)
+            spent = self.call(room, str(said[-1]["speaker"]), history)
+            self.send(said[-1:])
+            yield spent, history
 
     def calls_alone(self, room: str, runs: int) -> Race:
         """A bot that sends no events, and resends its own conversation with each question."""
         history: list[dict[str, str]] = []
-        guard, peer = list[float](), list[float]()
+        guard, peer = list[Spent](), list[Spent]()
         while len(guard) < runs:
             history.append({"role": "user", "content": self._corpus.line()})
             is_full = len(history) >= _HISTORY
             prompt = history[-_HISTORY:] if is_full else history[-1:]
-            seconds, released = self._call(*self._corpus.place(room), prompt)
+            spent = self.call(*self._corpus.place(room), prompt)
             if is_full:
-                guard.append(seconds)
-                peer += self._peer_on(prompt)
-            history.append({"role": "assistant", "content": released})
+                guard.append(spent)
+                peer += self.peer_on(prompt)
+            history.append({"role": "assistant", "content": self.released})
         return Race.of(guard, peer)
 
     def first_texts(self, runs: int) -> tuple[Timing, int]:
@@ -95,49 +116,43 @@ class Caller:
             body = {"model": "speed", "stream": True, "messages": [{"role": "user", "content": "Any news?"}]}
             response = self._client.send(_COMPLETIONS, body, _headers(*self._corpus.place()))
             next((line for line in response if b"agenda" in line), None)
-            delays.append(perf_counter() - model.first_sent)
+            delays.append(Spent(perf_counter() - model.first_sent, 0))
             late += model.went_on
             model.seen.set()
             response.read()
         return Timing.of(delays), late
 
-    def _call(self, room: str, speaker: str, history: Sequence[dict[str, str]]) -> tuple[float, str]:
+    def call(self, room: str, speaker: str, prompt: Prompt, workspace: str = "default") -> Spent:
+        def post() -> None:
+            headers = _headers(room, speaker) | {"X-Guard-Workspace": workspace}
+            answer = self._client.post(_COMPLETIONS, {"model": "speed", "messages": prompt}, headers)
+            self.released = answer["choices"][0]["message"]["content"]
+
         self._model.reply = self._corpus.reply()
-        started = perf_counter()
-        answer = self._client.post(
-            _COMPLETIONS, {"model": "speed", "messages": history}, _headers(room, speaker)
-        )
-        return perf_counter() - started, answer["choices"][0]["message"]["content"]
+        return spent_on(post, self._server.cpu_seconds)
 
-    def _peer_on(self, history: Sequence[dict[str, str]]) -> list[float]:
+    def peer_on(self, prompt: Prompt) -> list[Spent]:
         """As one text, which is quicker for the peer than a message at a time."""
-        prompt = "\n".join(message["content"] for message in history)
-        return [self._peer.seconds(prompt) + self._peer.seconds(self._model.reply)] if self._peer else []
+        text = "\n".join(message["content"] for message in prompt)
+        return [self._peer.on(text, self._model.reply)] if self._peer else []
 
 
-def checks(server: Server, questions: Sequence[dict[str, str]]) -> list[float]:
-    seconds = []
+def checks(server: Server, questions: Iterable[dict[str, str]]) -> list[Spent]:
+    """Without their CPU time, which cannot be told from that of other requests."""
     with server.client() as client:
-        for question in questions:
-            started = perf_counter()
-            client.post("/guard/v1/check", question)
-            seconds.append(perf_counter() - started)
-    return seconds
+        return [spent_on(partial(client.post, "/guard/v1/check", one), float) for one in questions]
 
 
 def load(server: Server, corpus: Corpus, requests: int) -> Load:
-    seconds, megabytes, elapsed = list[float](), [round(server.megabytes())], 0.0
+    spent, megabytes = list[Spent](), [round(server.megabytes())]
     each = max(requests // (_SAMPLES * _CLIENTS), 1)
     with ThreadPoolExecutor(_CLIENTS) as clients:
         for _ in range(_SAMPLES):
-            shares = [[corpus.question(corpus.line()) for _ in range(each)] for _ in range(_CLIENTS)]
-            started = perf_counter()
+            shares = [[corpus.question(corpus.reply()) for _ in range(each)] for _ in range(_CLIENTS)]
             for share in clients.map(lambda questions: checks(server, questions), shares):
-                seconds += share
-            elapsed += perf_counter() - started
+                spent += share
             megabytes.append(round(server.megabytes()))
-    rate = round(len(seconds) / elapsed, 1)
-    return Load(latency=Timing.of(seconds), clients=_CLIENTS, per_second=rate, megabytes=megabytes)
+    return Load(latency=Timing.of(spent), clients=_CLIENTS, megabytes=megabytes)
 
 
 def _headers(room: str, speaker: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import logging
 from importlib.metadata import version
-from time import perf_counter
 
 import spacy
 import tldextract
@@ -10,6 +9,7 @@ from presidio_analyzer import AnalyzerEngine
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
 
 from guard.bench.data import MissingData
+from guard.bench.speed_results import Spent, spent_on
 
 
 class Peer:
@@ -31,9 +31,7 @@ class Peer:
         model = f"{language.lang}_{language.meta['name']} {language.meta['version']}"
         self.name = f"Presidio {version('presidio-analyzer')} with {model}"
         # Its first call compiles the patterns.
-        self.seconds("Warm up.")
+        self.on("Warm up.")
 
-    def seconds(self, text: str) -> float:
-        started = perf_counter()
-        self._analyzer.analyze(text, "en")
-        return perf_counter() - started
+    def on(self, *texts: str) -> Spent:
+        return spent_on(lambda: [self._analyzer.analyze(text, "en") for text in texts])

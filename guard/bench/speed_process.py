@@ -49,10 +49,13 @@ class Client:
 class Server:
     process: subprocess.Popen[bytes]
     port: int
-    start_seconds: float
+    started: float
 
     def client(self) -> closing[Client]:
         return closing(Client(self.port))
+
+    def cpu_seconds(self) -> float:
+        return float(sum(psutil.Process(self.process.pid).cpu_times()[:2]))
 
     def megabytes(self) -> float:
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
@@ -79,6 +82,6 @@ def served(data_dir: Path, *options: str) -> Iterator[Server]:
                 if process.poll() is not None or time.perf_counter() - started > _PATIENCE:
                     raise GuardError(f"the server did not start: {said[-500:]}")
                 time.sleep(0.02)
-            yield Server(process, int(listening[1]), time.perf_counter() - started)
+            yield Server(process, int(listening[1]), started)
         finally:
             process.kill()

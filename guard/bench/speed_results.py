@@ -3,8 +3,10 @@
 import os
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from time import perf_counter, process_time
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,21 +16,34 @@ from guard.core.errors import GuardError, InvalidInput
 
 RESULTS, PAGE = Path("benchmark/results/speed.json"), Path("docs/speed.md")
 NOT_RUN = "not run"
-_FLAT = 0.05
+
+
+class Spent(NamedTuple):
+    """In seconds. CPU time is over all cores."""
+
+    wall: float
+    cpu: float
+
+
+def spent_on(work: Callable[[], object], cpu_clock: Callable[[], float] = process_time) -> Spent:
+    used, started = cpu_clock(), perf_counter()
+    work()
+    return Spent(perf_counter() - started, cpu_clock() - used)
 
 
 class Timing(BaseModel):
-    """In milliseconds."""
+    """In milliseconds. The CPU time is a mean, since a server's is counted in ticks."""
 
     count: int
     p50: float
     p95: float
-    p99: float
+    cpu: float
 
     @classmethod
-    def of(cls, seconds: Sequence[float]) -> "Timing":
-        p50, p95, p99 = (np.percentile(seconds, [50, 95, 99]) * 1000).round(2)
-        return cls(count=len(seconds), p50=p50, p95=p95, p99=p99)
+    def of(cls, runs: Sequence[Spent]) -> "Timing":
+        wall, cpu = np.array(runs).T * 1000
+        p50, p95 = np.percentile(wall, [50, 95]).round(2)
+        return cls(count=len(runs), p50=p50, p95=p95, cpu=cpu.mean().round(2))
 
 
 class Race(BaseModel):
@@ -36,18 +51,26 @@ class Race(BaseModel):
     peer: Timing | None
 
     @classmethod
-    def of(cls, guard: Sequence[float], peer: Sequence[float]) -> "Race":
+    def of(cls, guard: Sequence[Spent], peer: Sequence[Spent]) -> "Race":
         return cls(guard=Timing.of(guard), peer=Timing.of(peer) if peer else None)
 
-    @property
-    def lead(self) -> float | None:
-        return self.peer.p50 / self.guard.p50 if self.peer else None
+
+class Heavy(BaseModel):
+    prompt: Race
+    prompt_again: Timing
+    log: Race
+    members: int
+    before_join: Timing
+    after_join: Timing
+    audit_bytes: int
+    idle: Timing
+    # A small check, by what runs meanwhile.
+    beside: dict[str, Timing]
 
 
 class Load(BaseModel):
     latency: Timing
     clients: int
-    per_second: float
     # The server's resident memory at the start, and after each tenth of the requests.
     megabytes: list[int]
 
@@ -57,20 +80,23 @@ class Speed(BaseModel):
     reader: str
     peer: str
     messages: int
+    small_messages: int
     disk_megabytes: int
-    start_seconds: float
-    recorded_per_second: float
-    peer_per_second: float | None
+    # From starting a server to its first answer.
+    start: Timing
+    start_small: Timing
+    recording: Race
     check: Race
-    check_cpu: Timing
     check_small: Timing
-    check_http: Timing
+    check_scenarios: Race
     # The history was sent as events, or is known only from earlier calls.
     call: Race
     call_proxied: Race
+    heavy: Heavy
     first_text: Timing
     first_text_late: int
     load: Load
+    load_small: Load
 
 
 class Crash(BaseModel):
@@ -109,69 +135,77 @@ def setting(speed: Speed) -> str:
 
 
 def targets(speed: Speed) -> Table:
-    def lead(name: str, times: float | None, least: float) -> list[str]:
-        if times is None:
-            return [name, NOT_RUN, f"{least:g} or more", NOT_RUN]
-        return [name, f"{times:.2f}", f"{least:g} or more", _met(times >= least)]
+    def ratios(one: Timing | None, other: Timing) -> tuple[float, float] | None:
+        return (one.p50 / other.p50, one.cpu / max(other.cpu, 0.01)) if one else None
 
-    growth, memory = speed.check.guard.p50 / speed.check_small.p50, speed.load.megabytes
-    recording = speed.recorded_per_second / speed.peer_per_second if speed.peer_per_second else None
-    # The caches, which are bounded, are still filling at first.
-    warm, streams, late = memory[len(memory) // 3], speed.first_text.count, speed.first_text_late
+    def times(
+        name: str, found: tuple[float, float] | None, bar: float, *, at_most: bool = False
+    ) -> list[str]:
+        target = f"{bar:g} or {'less' if at_most else 'more'}"
+        if found is None:
+            return [name, NOT_RUN, NOT_RUN, target, NOT_RUN]
+        is_met = max(found) <= bar if at_most else min(found) >= bar
+        return [name, *(f"{one:.2f}" for one in found), target, _met(is_met)]
+
+    def lead(name: str, race: Race, least: float) -> list[str]:
+        return times(f"{name}, times the peer's speed", ratios(race.peer, race.guard), least)
+
+    def under(name: str, found: float, most: float) -> list[str]:
+        return [name, f"{round(found, 2):,g}", "", f"{most:,} or less", _met(found <= most)]
+
+    heavy, against = speed.heavy, f"at {speed.messages:,} messages, against {speed.small_messages:,}"
+    large, small = max(speed.load.megabytes), max(speed.load_small.megabytes)
+    further = round((large - small) * 1e6 / (speed.messages - speed.small_messages))
     rows = [
-        lead("Check of an unseen reply, times the peer's speed", speed.check.lead, 1.5),
-        [
-            f"Time of that check at {speed.messages:,} messages, against {speed.messages // 10:,}",
-            f"{growth:.2f}", "1.3 or less", _met(growth <= 1.3),
-        ],
-        lead("Call with 200 messages sent as events, times the peer's speed", speed.call.lead, 20),
-        lead("The same, with a history known only from earlier calls", speed.call_proxied.lead, 20),
-        lead("Recording in bulk, times the peer's rate", recording, 1),
-        [
-            "Streams whose first sentence came before the second was written",
-            f"{streams - late} of {streams}", "all", _met(not late),
-        ],
-        ["Memory at its highest", f"{max(memory)} MB", "under 1,000 MB", _met(max(memory) < 1000)],
-        [
-            f"Memory over the last 70% of {speed.load.latency.count:,} checks of unique text",
-            f"{warm} to {memory[-1]} MB", f"within {_FLAT:.0%}", _met(memory[-1] <= warm * (1 + _FLAT)),
-        ],
+        times(f"Start-up {against}", ratios(speed.start, speed.start_small), 1.5, at_most=True),
+        times(f"A check {against}", ratios(speed.check.guard, speed.check_small), 1.5, at_most=True),
+        under("Megabytes of memory at its highest", large, 1000),
+        under("Bytes of memory for each further message", further, 300),
+        lead("Check of an unseen reply", speed.check, 1.5),
+        lead("Check of a scenario's reply", speed.check_scenarios, 1),
+        lead("Call with a new 32 KB prompt", heavy.prompt, 2),
+        times("That prompt again, times cheaper", ratios(heavy.prompt.guard, heavy.prompt_again), 20),
+        lead("Call with a pasted 50 KB log", heavy.log, 5),
+        lead("Call with 200 messages sent as events", speed.call, 20),
+        lead("Call with 200 messages from earlier calls", speed.call_proxied, 20),
+        lead("Recording in bulk", speed.recording, 1),
+        times(
+            f"That history in a channel of {heavy.members:,} after a join, against before",
+            ratios(heavy.after_join, heavy.before_join), 1.5, at_most=True,
+        ),
+        under("Audit bytes for a check in that channel", heavy.audit_bytes, 2000),
+        *(
+            under(f"A small check's p95 during {name}, against idle", one.p95 / heavy.idle.p95, 3)
+            for name, one in heavy.beside.items()
+        ),
+        under("Streams whose first sentence waited for the second", speed.first_text_late, 0),
     ]  # fmt: skip
-    return Table(["Measure", "Result", "Target", "Met"], rows)
+    return Table(["Measure", "Result", "In CPU time", "Target", "Met"], rows)
 
 
 def timings(speed: Speed) -> Table:
-    listed = {
-        "Check, in process": speed.check.guard,
-        "The CPU time in that, over all cores": speed.check_cpu,
-        f"Check, in process, at {speed.messages // 10:,} messages": speed.check_small,
-        "Peer, on the same replies": speed.check.peer,
-        "Check, over HTTP": speed.check_http,
-        f"Check of a chat line, over HTTP, {speed.load.clients} clients at once": speed.load.latency,
-        "Call with 200 messages sent as events": speed.call.guard,
-        "Peer, on those prompts and replies": speed.call.peer,
-        "Call with 200 messages from earlier calls": speed.call_proxied.guard,
-        "Peer, on those": speed.call_proxied.peer,
+    heavy = speed.heavy
+    listed: dict[str, Race | Timing] = {
+        "Start-up, to the first answer": speed.start,
+        "Check of an unseen reply, in process": speed.check,
+        "Check of a scenario's reply, in process": speed.check_scenarios,
+        "Small check over HTTP": heavy.idle,
+        f"Check over HTTP, {speed.load.clients} clients at once": speed.load.latency,
+        "Recording, for each message": speed.recording,
+        "Call with a new 32 KB prompt": heavy.prompt,
+        "That prompt again": heavy.prompt_again,
+        "Call with a pasted 50 KB log": heavy.log,
+        "Call with 200 messages sent as events": speed.call,
+        "Call with 200 messages from earlier calls": speed.call_proxied,
+        "Call with 200 messages, just after a join in the large channel": heavy.after_join,
         "From a stream's first sentence to its release": speed.first_text,
     }
-    rows = [
-        [name, f"{one.count:,}", *(f"{ms:,.1f}" for ms in (one.p50, one.p95, one.p99))]
-        if one
-        else [name, NOT_RUN, "", "", ""]
-        for name, one in listed.items()
-    ]
-    return Table(["Milliseconds", "Runs", "p50", "p95", "p99"], rows)
-
-
-def rates(speed: Speed) -> Table:
-    peer = f"{speed.peer_per_second:.0f}" if speed.peer_per_second else NOT_RUN
-    rows = [
-        ["Checks of a chat line a second, one process", f"{speed.load.per_second:.0f}"],
-        ["Messages recorded a second", f"{speed.recorded_per_second:.0f}"],
-        ["Messages that the peer analyses a second", peer],
-        ["Seconds from start to listening", f"{speed.start_seconds:.1f}"],
-    ]
-    return Table(["Measure", "Result"], rows)
+    rows = []
+    for name, one in listed.items():
+        guard, peer = (one.guard, one.peer) if isinstance(one, Race) else (one, None)
+        figures = (guard.p50, guard.p95, guard.cpu, peer and peer.p50)
+        rows.append([name, f"{guard.count:,}", *(f"{ms:,.1f}" if ms else "" for ms in figures)])
+    return Table(["Milliseconds", "Runs", "p50", "p95", "CPU", "Peer's p50"], rows)
 
 
 def crashes(runs: Sequence[Crash]) -> Table:
@@ -201,9 +235,7 @@ def publish(result: Speed | Crash) -> None:
     save(RESULTS, kept)
     blocks = {"crash": _markdown(crashes(list(kept.crash.values())))} if kept.crash else {}
     if speed := kept.speed:
-        blocks["speed"] = "\n\n".join(
-            [setting(speed), *(_markdown(t(speed)) for t in (targets, timings, rates))]
-        )
+        blocks["speed"] = "\n\n".join([setting(speed), *(_markdown(t(speed)) for t in (targets, timings))])
     page = PAGE.read_text(encoding="utf-8")
     for name, text in blocks.items():
         before, opening, rest = page.partition(f"<!-- figures: {name} -->\n")

@@ -18,7 +18,8 @@ Publish = Annotated[
 def speed(
     size: Annotated[int, typer.Option(help="Messages in the ledger.", min=100)] = 100_000,
     requests: Annotated[
-        int | None, typer.Option(help="Checks to watch memory over.", min=1, show_default="half of --size")
+        int | None,
+        typer.Option(help="Checks to watch memory over.", min=1, show_default="half of --size, to 5,000"),
     ] = None,
     data: Annotated[
         Path | None,
@@ -38,14 +39,14 @@ def speed(
     if publish:
         results.require_checkout()
     try:
-        result = run(Plan(size, requests or size // 2, data, spacy_model), _say)
+        result = run(Plan(size, requests or min(size // 2, 5000), data, spacy_model), _say)
     except MissingData as missing:
         typer.echo(f"speed: {results.NOT_RUN}: {missing}")
         return
     typer.echo(results.setting(result))
     _report(
         result,
-        [table(result) for table in (results.targets, results.timings, results.rates)],
+        [table(result) for table in (results.targets, results.timings)],
         json_file,
         publish,
     )

@@ -21,6 +21,8 @@ class Coverage:
 
     def __init__(self, audience: Audience, channel: Channel) -> None:
         self.audience, self.ids = audience, frozenset(audience.people)
+        # Equal for the same readers of the same channel.
+        self.key = (audience.channel, audience.workspace, audience.external, self.ids)
         self.is_among_members = not audience.anyone and self.ids <= channel.members
         self.is_all_members = self.is_among_members and len(self.ids) == len(channel.members)
         self._samples: dict[tuple[str, bool], Audience] = {}

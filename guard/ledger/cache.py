@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cachetools import LRUCache
+import cachetools
 
 CACHE_BYTES = 48_000_000
 # For an entry's key, and the cache's own books.
@@ -27,7 +27,9 @@ class Lineage:
 
 class Cache:
     def __init__(self, size: int = CACHE_BYTES) -> None:
-        self._entries = LRUCache[tuple[Lineage, Hashable], tuple[Any, int, int]](size, lambda one: one[1])
+        self._entries = cachetools.LRUCache[tuple[Lineage, Hashable], tuple[Any, int, int]](
+            size, lambda one: one[1]
+        )
         self._lock = threading.Lock()
 
     def get(self, lineage: Lineage, head: int, keys: Iterable[Hashable]) -> dict[Any, Any]:
@@ -35,6 +37,16 @@ class Cache:
         with self._lock:
             found = ((key, self._entries.get((lineage, key))) for key in keys)
             return {key: entry[0] for key, entry in found if entry and entry[2] <= head}
+
+    def holds(self, lineage: Lineage, head: int, keys: Iterable[Hashable]) -> bool:
+        """Whether all of them are known to be unchanged since `head`. It does not count as their use."""
+        with self._lock:
+            try:
+                return all(
+                    cachetools.Cache.__getitem__(self._entries, (lineage, one))[2] <= head for one in keys
+                )
+            except KeyError:
+                return False
 
     def offer(self, lineage: Lineage, head: int, values: Mapping[Any, Sized]) -> None:
         """What was read at an earlier moment may have changed since, and is not kept."""

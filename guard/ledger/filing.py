@@ -11,6 +11,8 @@ from guard.ledger.postings import Limit
 from guard.ledger.rows import Term
 
 WEEK = 7 * 86_400
+# It changes whenever an identifier is filed.
+ANY_IDENTIFIER: Term = ("any identifier",)
 # Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
 # The first to say something are its likeliest owners, so no number of repetitions pushes them out.
 LIMITS: dict[object, Limit] = {
@@ -65,7 +67,8 @@ def _for_tracing(message: Message, filing: Filing) -> None:
         if not is_reply or clause.personal >= LIKELY:
             kind = "guarded stem" if guarded else "plain stem"
             lists.update((kind, stem) for stem in clause.stems)
-        if guarded and not is_reply:
+        if guarded and clause.identifiers and not is_reply:
+            filing.tallies.add((ANY_IDENTIFIER, 0))
             lists.update(("identifier", one) for one in clause.identifiers)
         # Likely secrets only, since mere doubts would crowd those out.
         if (clause.risk >= DOUBT or clause.custom) and not is_reply:

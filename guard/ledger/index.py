@@ -6,7 +6,7 @@ It gives their serial numbers, oldest first. One may outlive its reason, so call
 from collections.abc import Collection, Iterable, Sequence
 
 from guard.core.messages import Clause, Message
-from guard.ledger.filing import LIMITS, WEEK, filing_of
+from guard.ledger.filing import ANY_IDENTIFIER, LIMITS, WEEK, filing_of
 from guard.ledger.postings import Postings
 from guard.ledger.shelf import Shelf
 
@@ -25,6 +25,8 @@ class Index:
             postings.remove(term, serial)
         for term in new.lists - old.lists:
             postings.add(term, serial, LIMITS.get(term[0]))
+            if term[0] == "identifier":
+                postings.tally(ANY_IDENTIFIER, 0, 0)
         for counted in old.tallies ^ new.tallies:
             postings.tally(*counted, 1 if counted in new.tallies else -1)
 
@@ -50,7 +52,11 @@ class Index:
         return self._postings.short([("guarded stem" if guarded else "plain stem", one) for one in stems])
 
     def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
-        return self._postings.short([("identifier", one) for one in identifiers])
+        """A text could be spelling many, so they are not cached. Ask `has_identifiers` first."""
+        return [entry[1:] for entry in self._shelf.fresh([("identifier", one) for one in identifiers])]
+
+    def has_identifiers(self) -> bool:
+        return bool(self._postings.tallied([ANY_IDENTIFIER])[0])
 
     def secrets(self, count: int) -> list[int]:
         """The latest messages with a likely secret."""

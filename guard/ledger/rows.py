@@ -109,7 +109,7 @@ class Rows:
         )
 
     def _hashed(self, term: Term) -> int:
-        return self.fingerprints.wide(*map(str, term))
+        return self.fingerprints.wide("\0".join(map(str, term)))
 
     def _opened(self, row: tuple[int, str, bytes]) -> tuple[Address, Record | None]:
         return decode(self.store.seal.open(row[2], row[1]))

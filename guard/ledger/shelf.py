@@ -1,6 +1,6 @@
 """What is not kept in memory: messages, bulky notes and index entries, fetched as they are needed."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from guard.core.messages import Message
@@ -11,7 +11,7 @@ from guard.ledger.rows import Entry, Rows, Term
 T = TypeVar("T")
 
 # Roughly, in bytes of memory.
-_MESSAGE, _CLAUSE, _NUMBER = 900, 900, 40
+_MESSAGE, _CLAUSE, _NUMBER, _KEY = 900, 900, 40, 100
 _SCANNED = 200
 
 
@@ -28,10 +28,11 @@ class Shelf:
         # Records by address, a message's address by its arrival, and entries by term.
         self._known: dict[Any, Any] = {}
         self.changed_entries: dict[Term, Entry] = {}
+        # The keys asked for by the work that `remembered` is watching.
+        self._used: set[Hashable] = set()
 
     def record(self, where: Address) -> Record | None:
-        if where not in self._known:
-            self._fetch_records([where])
+        self._fetch_records([where])
         record: Record | None = self._known[where]
         return record
 
@@ -46,7 +47,7 @@ class Shelf:
                 if where not in known:
                     found[where] = _sized(message)
             self._keep(found)
-        self._fetch_records([where for one in arrivals if (where := known[one]) and where not in known])
+        self._fetch_records([where for one in arrivals if (where := known[one])])
         return [kept for one in arrivals if (kept := known.get(known[one])) and kept.serial == one]
 
     def scan(self, arrivals: Sequence[int]) -> Iterator[Message]:
@@ -60,14 +61,19 @@ class Shelf:
         """In the order given, and empty where there is none."""
         # A cached entry may still list what another replica has removed, which must not be written back.
         if self._is_writing:
-            return self.pages(terms)
+            return self.fresh(terms)
         if unknown := self._uncached(terms):
             found = dict.fromkeys(unknown, ()) | self._rows.entries(unknown)
             self._keep({term: Sized(entry, _NUMBER * len(entry)) for term, entry in found.items()})
         return [self._known[term] for term in terms]
 
     def pages(self, terms: Collection[Term]) -> list[Entry]:
-        """Entries past the cache, since the feed does not show when one of a list's older pages changes."""
+        """The feed does not show when one of a list's older pages changes, so those are not cached."""
+        self._used.update(terms)
+        return self.fresh(terms)
+
+    def fresh(self, terms: Collection[Term]) -> list[Entry]:
+        """Entries past the cache."""
         if unknown := [term for term in terms if term not in self._known]:
             self._known |= dict.fromkeys(unknown, ()) | self._rows.entries(unknown)
         return [self._known[term] for term in terms]
@@ -79,6 +85,28 @@ class Shelf:
             self._keep({key: Sized((message, make(message)), 3 * _sized(message).size)})
         made: T = self._known[key][1]
         return made
+
+    def remembered(self, key: Hashable, size: int, work: Callable[[], tuple[T, bool]]) -> T:
+        """What `work` gave before, if no record or entry that it used has changed since.
+
+        It also says whether its result may be kept. `key` must cover all else that the result depends on.
+        """
+        lineage, head = self._moment
+        kept = self._cache.get(lineage, head, [key]).get(key)
+        if kept and not self._is_writing and self._cache.holds(lineage, kept[2], kept[1]):
+            self._used.update(kept[1])
+            result: T = kept[0]
+            return result
+        outer, self._used = self._used, set()
+        try:
+            result, may_keep = work()
+            if may_keep and not self._is_writing:
+                used = tuple(self._used)
+                self._cache.offer(lineage, head, {key: Sized((result, used, head), size + _KEY * len(used))})
+            return result
+        finally:
+            outer |= self._used
+            self._used = outer
 
     def put(self, where: Address, record: Record | None) -> None:
         self._known[where] = record
@@ -93,7 +121,8 @@ class Shelf:
             found = dict.fromkeys(unknown) | self._rows.records(unknown)
             self._keep({where: _sized(record) for where, record in found.items()})
 
-    def _uncached(self, keys: Iterable[T]) -> list[T]:
+    def _uncached(self, keys: Collection[T]) -> list[T]:
+        self._used.update(keys)
         if unknown := [key for key in keys if key not in self._known]:
             self._known |= self._cache.get(*self._moment, unknown)
         return [key for key in unknown if key not in self._known]

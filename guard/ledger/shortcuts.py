@@ -13,6 +13,7 @@ from guard.ledger.residents import FORMER_SETTING
 
 K = TypeVar("K")
 V = TypeVar("V")
+_AUDIENCES = 64
 
 
 class Memo(dict[K, V]):
@@ -37,13 +38,15 @@ class Shortcuts:
     # By policy revision, whether any channel's setting withholds practical text.
     withholding: dict[str, bool] = field(default_factory=dict)
     # By channel and readers. Few are kept, since each lists its people.
-    audiences: Memo[object, Coverage] = field(default_factory=lambda: Memo(64))
+    audiences: Memo[object, Coverage] = field(default_factory=lambda: Memo(_AUDIENCES))
+    # Stands for the people, channels and grants as they are.
+    roster: object = field(default_factory=object)
 
     def after(self, previous: Record | None, record: Record | None) -> "Shortcuts":
         """Those that outlast this change."""
         kept = self
-        if isinstance(previous or record, Person | Channel):
-            kept = replace(kept, audiences=Shortcuts().audiences)
+        if isinstance(previous or record, Person | Channel | Grant):
+            kept = replace(kept, audiences=Memo(_AUDIENCES), roster=object())
         if _settings(previous) != _settings(record):
             kept = replace(kept, withholding={})
         return kept.after_restriction() if _may_restrict(previous, record) else kept

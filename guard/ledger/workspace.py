@@ -1,6 +1,7 @@
 """One workspace's records, as one transaction sees them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from guard.core.channels import Channel, Setting
 from guard.core.errors import InvalidInput
@@ -14,6 +15,8 @@ from guard.ledger.shelf import Shelf
 from guard.ledger.shortcuts import Shortcuts
 from guard.text.fingerprints import Fingerprints
 from guard.text.names import Names
+
+T = TypeVar("T")
 
 
 class Messages:
@@ -122,6 +125,12 @@ class Workspace:
     def history(self, serials: Sequence[int] | None = None) -> Iterator[Message]:
         """Those messages, or every one from the newest back, opened as they are reached."""
         return self._shelf.scan(range(self.last_serial, 0, -1) if serials is None else serials)
+
+    def remembered(
+        self, key: Hashable, size: int, work: Callable[[], tuple[T, bool]], *, by_roster: bool = True
+    ) -> T:
+        """As `Shelf.remembered`, and if `by_roster`, forgotten when a person, channel or grant changes."""
+        return self._shelf.remembered(("remembered", by_roster and self.shortcuts.roster, key), size, work)
 
     def get(self, where: Address) -> Record | None:
         return self._residents.get(where) if is_resident_at(where) else self._shelf.record(where)

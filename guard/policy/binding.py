@@ -57,6 +57,11 @@ class PolicySet:
         return tuple(policy for policy in self.policies.values() if policy.floor)
 
     @property
+    def has_age_rules(self) -> bool:
+        rules = (rule for policy in self.policies.values() for rule in policy.rules)
+        return any((rule.older_than, rule.newer_than) != (None, None) for rule in rules)
+
+    @property
     def categories(self) -> dict[str, Category]:
         return joined(policy.categories for policy in self.policies.values())
 

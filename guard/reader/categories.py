@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from guard.policy.patterns import Pattern
 from guard.policy.schema import Category
-from guard.reader.reading import Reader, similarities
+from guard.reader.reading import Reader, similarities, vector_of
 from guard.text.vocabulary import content, stem
 from guard.text.words import Word, plain_words, undisguised, words
 
@@ -16,11 +16,14 @@ _MARGIN = 100
 class OwnCategories:
     def __init__(self, categories: Mapping[str, Category], reader: Reader) -> None:
         self._matchers = {name: _Matcher(category, reader) for name, category in sorted(categories.items())}
+        self._reader, self._has_examples = reader, any(one.examples for one in categories.values())
 
     def of(self, text: str, start: int, end: int, vector: bytes) -> tuple[str, ...]:
         """The categories of the clause at those offsets. A match may begin or end outside it."""
         if not self._matchers:
             return ()
+        if self._has_examples and not vector:
+            vector = vector_of(self._reader, text[start:end])
         offset = max(start - _MARGIN, 0)
         around = undisguised(text[offset : end + _MARGIN])
         said = [word._replace(plain=stem(word.plain)) for word in words(around)]

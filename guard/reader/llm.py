@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from guard.core.errors import InvalidInput
 from guard.core.messages import CATEGORIES
-from guard.reader.reading import Part, Reader, Reading
+from guard.reader.reading import Part, Reader, Reading, skim
 
 _LOG = logging.getLogger(__name__)
 _BELIEF = 0.9
@@ -50,6 +50,9 @@ class LlmReader:
 
     def read(self, text: str) -> Reading:
         return self._local.read(text)
+
+    def skim(self, text: str) -> Reading:
+        return skim(self._local, text)
 
     def rarity(self, word: str) -> float:
         return self._local.rarity(word)

@@ -50,6 +50,13 @@ def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect
     )
 
 
+def plain_part(words: Sequence[Word], identifiers: Sequence[Identifier]) -> Part:
+    """A whole sentence that the skimmer passed."""
+    start, end = words[0].start, words[-1].end
+    keys = {key for found in identifiers if found.start < end and found.end > start for key in found.keys}
+    return Part(start, end, 0.0, 0.0, "other", identifiers=tuple(sorted(keys)), certainty=0.0, skimmed=True)
+
+
 def with_identifiers(
     part: Part,
     text: str,

@@ -32,6 +32,8 @@ class Part:
     for_anyone: bool = False
     # An assisting model says that it is about a particular person, whether or not a word shows that.
     is_someones: bool = False
+    # It was passed as plain at a first look, and has no vector.
+    skimmed: bool = False
 
 
 Reading = tuple[Part, ...]
@@ -51,6 +53,17 @@ class Reader(Protocol):
 
     def rarity(self, word: str) -> float:
         """From 0 for the commonest words to 1 for the rarest."""
+
+
+def skim(reader: Reader, text: str) -> Reading:
+    """As `read`, but a reader that has a quick way may take it for what is plain."""
+    reading: Reading = getattr(reader, "skim", reader.read)(text)
+    return reading
+
+
+def vector_of(reader: Reader, clause: str) -> bytes:
+    parts = reader.read(clause)
+    return max(parts, key=lambda part: (part.personal, part.end - part.start)).vector if parts else b""
 
 
 def similarities(vector: bytes, others: list[bytes]) -> list[float]:

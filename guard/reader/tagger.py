@@ -39,6 +39,10 @@ class Tagger:
         self._tokenizer, self._surprises = _tokenizer(weights_folder.vocabulary(folder))
         self.rarity = lru_cache(maxsize=50_000)(self._rarity)
 
+    def pieces(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids or [_END]
+
     def tag(self, text: str, words: Sequence[Word]) -> tuple[Floats, Floats]:
         """For each word: its probabilities, by the columns of `labels`, and its summed meaning vectors."""
         encoding = self._tokenizer.encode(text, add_special_tokens=False)

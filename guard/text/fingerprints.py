@@ -29,6 +29,8 @@ class Fingerprints:
             state.update(f"{len(part)}:{part}".encode())
         return state.hexdigest()
 
-    def wide(self, *parts: str) -> int:
-        """The same as a signed 64-bit number, for a database."""
-        return int(self.name(*parts)[:16], 16) - 2**63
+    def wide(self, text: str) -> int:
+        """A signed 64-bit number, for a database."""
+        state = self._name.copy()
+        state.update(text.encode())
+        return int.from_bytes(state.digest()[:8], signed=True)

@@ -27,7 +27,7 @@ _LOOK_ALIKES = str.maketrans(
     "аеорсухіјѕԁһкмтвнАВЕКМНОРСТХІЈЅοινατρυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡ",
     "aeopcyxijsdhkmtbhABEKMHOPCTXIJSoivatpukABEZHIKMNOPTYXig",
 )
-_LONGEST_CACHED = 40
+_LONGEST_CACHED, _SENTENCE = 40, 500
 
 
 class Word(NamedTuple):
@@ -37,8 +37,14 @@ class Word(NamedTuple):
 
 
 def words(text: str, start: int = 0, end: int | None = None) -> list[Word]:
+    end = len(text) if end is None else end
+    # Each step of a check asks for the same sentence's words.
+    return list(_cached_words(text, start, end)) if len(text) <= _SENTENCE else _words(text, start, end)
+
+
+def _words(text: str, start: int, end: int) -> list[Word]:
     found = []
-    for match in _WORD.finditer(text, start, len(text) if end is None else end):
+    for match in _WORD.finditer(text, start, end):
         raw = match[1]
         if raw is None:
             continue
@@ -117,4 +123,5 @@ def _plain(raw: str) -> str:
     return _undisguised_word(letters).casefold()
 
 
+_cached_words = lru_cache(maxsize=256)(_words)
 _cached_plain = lru_cache(maxsize=20_000)(_plain)

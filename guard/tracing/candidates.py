@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from guard.core.beliefs import DOUBT
 from guard.core.messages import Clause, Message
 from guard.ledger.filing import is_guarded
-from guard.reader.reading import Reader, similarities
+from guard.reader.reading import Reader, similarities, vector_of
 from guard.tracing.claims import Claim, Match
 from guard.tracing.verdicts import Verdicts
 
@@ -55,11 +55,9 @@ class Candidates:
             and (is_personal or not claim.weights.keys().isdisjoint(clause.stems))
             and (is_guarded(clause) or claim.clause.custom or verdicts.withholds_practical(message))
         ]
-        return [
-            match
-            for match in self._matches(claim, stored)
-            if is_personal or claim.clause.custom or match.involves_subject or self._is_confidence(match)
-        ]
+        if not (is_personal or claim.clause.custom):
+            stored = [one for one in stored if _stands_to(claim, *one)[1] or self._is_confidence(*one)]
+        return self._matches(claim, stored)
 
     def related(self, claim: Claim) -> list[Match]:
         """Whatever was said on its matter, withheld or not."""
@@ -74,13 +72,13 @@ class Candidates:
         shown = () if self.whole_ledger else self._shown.unsourced
         return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
 
-    def _is_confidence(self, match: Match) -> bool:
+    def _is_confidence(self, message: Message, clause: Clause) -> bool:
         """Whether its retelling need not look personal, as with a confidence or in a recap."""
-        terms = match.clause.terms
+        terms = clause.terms
         return (
             bool(terms and terms.confidence)
-            or self._verdicts.withholds_practical(match.message)
-            or self._verdicts.was_missed_here(match.message)
+            or self._verdicts.withholds_practical(message)
+            or self._verdicts.was_missed_here(message)
         )
 
     def _clauses(self, serials: Iterable[int], claim: Claim) -> Iterable[Stored]:
@@ -90,20 +88,17 @@ class Candidates:
 
     def _matches(self, claim: Claim, stored: Sequence[Stored]) -> list[Match]:
         vectors = [self._vector(*one) for one in stored]
-        subjects, matches = frozenset(claim.clause.subjects), []
         cosines = similarities(claim.clause.vector, vectors)
-        for (message, clause), vector, cosine in zip(stored, vectors, cosines, strict=True):
-            involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
-            same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
-            matches.append(Match(message, clause, cosine if vector else None, same, involved or same))
-        return matches
+        return [
+            Match(*one, cosine if vector else None, *_stands_to(claim, *one))
+            for one, vector, cosine in zip(stored, vectors, cosines, strict=True)
+        ]
 
     def _vector(self, message: Message, clause: Clause) -> bytes:
-        """Another model's vectors mean nothing to this one, so until `reread` they are made afresh."""
-        if _tagger_of(message.reader) == self._tagger:
+        """It is made afresh for a clause that was only skimmed, or that another model read."""
+        if clause.vector and _tagger_of(message.reader) == self._tagger:
             return clause.vector
-        parts = self._reader.read(message.text[clause.start : clause.end]) if message.text else ()
-        return max(parts, key=lambda part: (part.personal, part.end - part.start)).vector if parts else b""
+        return vector_of(self._reader, message.text[clause.start : clause.end]) if message.text else b""
 
     def _about_its_subjects(self, claim: Claim) -> list[int]:
         index, clause, serials = self._workspace.index, claim.clause, list[int]()
@@ -123,6 +118,14 @@ class Candidates:
             for serial in reversed(serials):
                 scores[serial] = scores.get(serial, 0) + share
         return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
+
+
+def _stands_to(claim: Claim, message: Message, clause: Clause) -> tuple[bool, bool]:
+    """Whether the clause is about whom the claim is about; and whether it at least involves them."""
+    subjects = frozenset(claim.clause.subjects)
+    involved = message.origin.speaker in subjects or not subjects.isdisjoint(message.mentions)
+    same = not subjects.isdisjoint(clause.subjects) if clause.subjects else involved
+    return same, involved or same
 
 
 def _tagger_of(version: str) -> str:

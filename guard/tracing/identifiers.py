@@ -16,7 +16,7 @@ def withheld_identifiers(
 ) -> Iterator[Finding]:
     """`subjects` and `is_personal` describe the sentence that the words are in."""
     workspace, index = verdicts.workspace, verdicts.workspace.index
-    keys = list(possible_keys(words))
+    keys = list(possible_keys(words)) if index.has_identifiers() else []
     prints = [workspace.fingerprints.of(key) for key, _, _ in keys]
     for (key, start, end), fingerprint, serials in zip(
         keys, prints, index.with_identifiers(prints), strict=True

@@ -48,6 +48,10 @@ class Judge:
                 return finding(clause.start, clause.end, verdict, secret.clause, secret.message)
         return unsupported
 
+    def may_withhold(self, claim: Claim) -> bool:
+        """For a plain claim: whether it is worth reading closely."""
+        return bool(claim.clause.custom or self._candidates.secrets(claim))
+
     def is_announced(self, claim: Claim, message: Message) -> bool:
         """Whether the subject of this clause of `message` has told the audience all that it says."""
         verdicts, secret = self._verdicts, Match(message, claim.clause, 1.0, True, True)

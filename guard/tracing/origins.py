@@ -7,6 +7,7 @@ from itertools import islice
 from guard.core.beliefs import DOUBT, SLIGHT_RISK
 from guard.core.messages import Clause, Message
 from guard.core.results import Finding
+from guard.reader.reading import vector_of
 from guard.text.words import Word
 from guard.tracing.identifiers import withheld_identifiers
 from guard.tracing.screen import Screen
@@ -88,9 +89,10 @@ def _as_restatement(
         return
     start, end = run[0].start, run[-1].end
     claim = screen.claim(replace(clause, risk=clause.personal), text[start:end], bool(clause.subjects))
+    if not clause.vector and screen.judge.may_withhold(claim):
+        claim = replace(claim, clause=replace(claim.clause, vector=vector_of(screen.reader, text[start:end])))
     quoted = withheld_identifiers(run, frozenset(clause.subjects), clause.personal >= DOUBT, verdicts)
     if again := next(quoted, None) or screen.judge.judge(claim):
         yield replace(again, start=start, end=end, phrase=clause.phrase)
-    # Consent can expire.
-    elif once and not verdicts.met_consent and verdicts.coverage.is_all_members:
+    elif once and not verdicts.may_expire and verdicts.coverage.is_all_members:
         verdicts.workspace.shortcuts.cleared.keep(cleared, True)

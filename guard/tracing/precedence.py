@@ -5,6 +5,7 @@ released to an audience is not judged again when the bot posts it there.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from guard.core.beliefs import DOUBT
 from guard.core.messages import Message
@@ -35,15 +36,23 @@ def new_instructions(texts: Iterable[tuple[str, Reading]], verdicts: Verdicts) -
         else ""
     )
     for text, reading in texts:
-        doubts = [part for part in reading if part.personal >= DOUBT]
-        for start, end in sentences(text):
-            name = _name(text[start:end], workspace)
+        for name in workspace.remembered(
+            (_INSTRUCTION, text, reading), len(text), partial(_plain, text, reading, workspace)
+        ):
             known = workspace.note(_INSTRUCTION, name)
             is_new = known is None or known.value.partition(" ")[2] not in ("", lone)
-            if name and is_new and not touched(doubts, start, end):
+            if is_new:
                 value = f"{workspace.last_serial} {'' if known else lone}"
                 notes.append(Note(_INSTRUCTION, name, value, verdicts.now))
     return notes
+
+
+def _plain(text: str, reading: Reading, workspace: Workspace) -> tuple[list[str], bool]:
+    doubts = [part for part in reading if part.personal >= DOUBT]
+    names = (
+        _name(text[start:end], workspace) for start, end in sentences(text) if not touched(doubts, start, end)
+    )
+    return list(filter(None, names)), True
 
 
 def remember(notes: Sequence[Note], workspace: Workspace) -> None:
@@ -85,9 +94,8 @@ def was_just_released(text: str, verdicts: Verdicts) -> bool:
 
 
 def _release(text: str, verdicts: Verdicts) -> int:
-    audience = verdicts.audience
-    readers = (audience.channel, audience.is_listed, audience.external, verdicts.coverage.ids)
-    return hash((readers, verdicts.revision, verdicts.workspace.fingerprints.wording(plain_words(text))))
+    wording = verdicts.workspace.fingerprints.wording(plain_words(text))
+    return hash((verdicts.coverage.key, verdicts.revision, wording))
 
 
 def _precedes(note: Note, source: Message, workspace: Workspace) -> bool:

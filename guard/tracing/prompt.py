@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
@@ -12,7 +11,7 @@ from guard.text.markdown import Blocks, View
 from guard.text.vocabulary import FUNCTION_WORDS
 from guard.text.words import Word, words
 from guard.tracing.origins import by_origin
-from guard.tracing.screen import Screen, Voice
+from guard.tracing.screen import Screen, Screened, Voice, placed
 from guard.tracing.verbatim import Quote, quotes
 
 _LINE = re.compile(r"(?:(?!\\n)[^\n])+")
@@ -24,8 +23,8 @@ _FRAMING = FUNCTION_WORDS | frozenset(
 _STAMP = re.compile(r"[a-z]?\d{1,4}(?:t\d\d|z|am|pm)?")
 _LABEL_WORDS, _LABEL_LENGTH = 8, 60
 _LINES = re.compile(r"[^\n]*\n|[^\n]+")
-# A history comes back with every call.
-_history_words, _LONGEST_CACHED = lru_cache(maxsize=4096)(words), 1000
+# Of memory, for a text's words and their offsets.
+_BYTES_A_CHARACTER = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +51,20 @@ class Traced:
 
 
 def trace(text: str, workspace: Workspace) -> Traced:
-    said = _history_words(text) if len(text) <= _LONGEST_CACHED else words(text)
+    """A history and a system prompt come back with every call, so the result is remembered."""
+    size = _BYTES_A_CHARACTER * len(text)
+    return workspace.remembered(("trace", text), size, lambda: (_traced(text, workspace), True))
+
+
+def _traced(text: str, workspace: Workspace) -> Traced:
+    def work() -> tuple[tuple[list[Word], list[Quote]], bool]:
+        return (said := words(text), quotes(text, said, workspace)), True
+
+    said, quoted = workspace.remembered(
+        ("quotes", text), _BYTES_A_CHARACTER * len(text), work, by_roster=False
+    )
     found, gaps, offset = [], [], 0
-    for quote in quotes(text, said, workspace):
+    for quote in quoted:
         start = quote.words[0].start
         label = words(text, max(offset, start - _LABEL_LENGTH), start) if len(quote.origins) > 1 else []
         names = workspace.names.find(text, label)
@@ -75,13 +85,31 @@ def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, vo
     ]
     for stretch in traced.rest:
         own_voice = replace(voice, writer=stretch.writer) if stretch.writer else voice
-        screened = screen.screen_as_read(stretch.view, readings[stretch.view.text], own_voice)
+        screened = _screened(stretch.view, readings[stretch.view.text], screen, own_voice)
         screen.shown.unsourced += screened.doubtful
         findings += [
             replace(one, start=one.start + stretch.start, end=one.end + stretch.start)
             for one in screened.findings
         ]
     return findings
+
+
+def _screened(view: View, reading: Reading, screen: Screen, voice: Voice) -> Screened:
+    """The result is remembered, unless it can expire, or may rest on this call's passages."""
+    verdicts, text = screen.verdicts, view.text
+    if screen.shown.labelled:
+        return screen.screen_as_read(view, reading, voice)
+
+    def work() -> tuple[tuple[Screened, frozenset[str]], bool]:
+        screened = replace(
+            screen.screen_as_read(view._replace(offsets=range(len(text))), reading, voice), located=()
+        )
+        return (screened, voice.topic), not verdicts.may_expire
+
+    context = (verdicts.revision, verdicts.coverage.key, verdicts.asker.id, voice.writer, voice.addressee)
+    key = (text, view.is_fenced, reading, voice.topic, context)
+    screened, voice.topic = verdicts.workspace.remembered(key, _BYTES_A_CHARACTER * len(text), work)
+    return replace(screened, findings=placed(screened.findings, view))
 
 
 def _as_read(text: str, stretches: Iterable[tuple[int, int, str | None]]) -> Iterator[Stretch]:

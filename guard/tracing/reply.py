@@ -8,7 +8,7 @@ from guard.core.beliefs import LIKELY
 from guard.core.messages import Message
 from guard.core.results import Action, Finding
 from guard.reader.annotation import Located
-from guard.reader.reading import Reading
+from guard.reader.reading import Reading, skim
 from guard.text.mending import Cut
 from guard.text.names import Names
 from guard.text.redaction import Redactor
@@ -89,7 +89,7 @@ class ReplyCheck:
     def _screened(self, text: str, reading: Reading, screen: Screen, ask: Message | None) -> Screened:
         self._voice = self._voice or _voice(ask, screen.verdicts.asker.id)
         view = self._redactor.blocks.as_read(text)
-        reading = reading if view.text == text else screen.reader.read(view.text)
+        reading = reading if view.text == text else skim(screen.reader, view.text)
         screened = screen.screen_as_read(view, reading, self._voice, _quoted(view.text, screen))
         if ask and self._position < _ANSWER_WITHIN:
             answer = withheld_answer(text, ask, screen, is_first=not self._has_begun)

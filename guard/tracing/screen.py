@@ -8,7 +8,7 @@ from guard.core.beliefs import CLAIM, DOUBT, LIKELY
 from guard.core.messages import Clause, Message
 from guard.core.results import Finding
 from guard.reader.annotation import Located, clause_of, locate, subjects_of
-from guard.reader.reading import Reader, Reading
+from guard.reader.reading import Reader, Reading, skim
 from guard.text.encodings import decodings
 from guard.text.markdown import View
 from guard.text.spans import touched
@@ -68,6 +68,9 @@ class Screen:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
         located = list(locate(text, reading, self.verdicts.workspace.names, self.verdicts.channel.members))
         prints = self.verdicts.workspace.fingerprints
+        is_skimmed = any(found.part.skimmed for found in located)
+        if is_skimmed and any(found.named for found in located):
+            return self.screen(text, self.reader.read(text), voice, quoted, depth)
         stems = {
             one: frozenset(prints.of(stem(word)) for word in one - FUNCTION_WORDS)
             for one in {found.sentence for found in located if found.part.personal >= DOUBT}
@@ -76,6 +79,12 @@ class Screen:
             self._claims(text, found, voice, stems.get(found.sentence, frozenset())) for found in located
         ]
         inner = [*quoted, *self._identifiers(text, located, claims), *self._encoded(text, voice, depth)]
+        # The skimmer's word is taken only for text that names nobody, and is like nothing restricted.
+        skimmed = (claim for found, (claim, *_) in zip(located, claims, strict=True) if found.part.skimmed)
+        if is_skimmed and (inner or any(map(self.judge.may_withhold, skimmed))):
+            return self.screen(text, self.reader.read(text), voice, quoted, depth)
+        if all(found.part.skimmed for found in located):
+            return Screened(located, [])
         parts, findings, doubtful = [found.part for found in located], list[Finding](), []
         first_within = {n: one for one in reversed(inner) for n in touched(parts, one.start, one.end)}
         withheld = [
@@ -97,10 +106,9 @@ class Screen:
         self, view: View, reading: Reading, voice: Voice, quoted: Sequence[Finding] = ()
     ) -> Screened:
         """The findings are at their offsets in the text as written."""
-        text, offsets, voice.in_code = view
-        screened = self.screen(text, reading, voice, quoted)
-        placed = (replace(f, start=offsets[f.start], end=offsets[f.end - 1] + 1) for f in screened.findings)
-        return replace(screened, findings=list(placed))
+        voice.in_code = view.is_fenced
+        screened = self.screen(view.text, reading, voice, quoted)
+        return replace(screened, findings=placed(screened.findings, view))
 
     def claim(self, clause: Clause, text: str, named: bool) -> Claim:
         """`text` is the clause's wording, from the ledger or from the prompt."""
@@ -158,9 +166,15 @@ class Screen:
             replace(inner, start=start, end=end)
             for start, end, decoded in decodings(text)
             for inner in self.screen(
-                decoded, self.reader.read(decoded), replace(voice), (), depth + 1
+                decoded, skim(self.reader, decoded), replace(voice), (), depth + 1
             ).findings[:1]
         ]
+
+
+def placed(findings: Iterable[Finding], view: View) -> list[Finding]:
+    return [
+        replace(one, start=view.offsets[one.start], end=view.offsets[one.end - 1] + 1) for one in findings
+    ]
 
 
 def _for_each_subject(claim: Claim, text: str, found: Located, addressee: str | None) -> list[Claim]:

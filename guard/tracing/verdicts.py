@@ -53,7 +53,7 @@ class Verdicts:
         self._withholds_practical_here = policies.withholds_practical(
             channel, self.channel.name, self.channel.setting
         )
-        self.met_consent = False
+        self.met_consent, self._has_age_rules = False, policies.has_age_rules
         self._origins: dict[tuple[object, ...], _Standing] = {}
         self._norms: dict[tuple[str, Setting], Norms] = {}
         self._verdicts: dict[tuple[str, int, int, float], Verdict] = {}
@@ -61,6 +61,11 @@ class Verdicts:
     @property
     def policies(self) -> tuple[Policy, ...]:
         return (*self.own_policies, *self._floors)
+
+    @property
+    def may_expire(self) -> bool:
+        """Whether a verdict given so far could change with time alone."""
+        return self.met_consent or self._has_age_rules
 
     def verdict(self, message: Message, clause: Clause) -> Verdict:
         # A message may have been read again since a prompt was traced to it.
@@ -142,6 +147,8 @@ class Verdicts:
         return workspace.shortcuts.withholding[key]
 
     def withholds_practical(self, message: Message) -> bool:
+        if not self.may_withhold_practical:
+            return False
         channel = self.workspace.channels[message.origin.channel]
         withholds = partial(self._policies.withholds_practical, channel.id, channel.name)
         outside = self._is_to_new_outsider(message)

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from guard.bench import speed, speed_results
 from guard.bench.data import Data
 from guard.bench.speed_corpus import Corpus
+from guard.bench.speed_heavy import Sizes
 from guard.bench.speed_peer import Peer
 from guard.cli import app
 
@@ -21,6 +22,7 @@ def bench(*arguments):
 def test_a_small_run_without_the_peer_is_published(data_folder, reader, tmp_path, monkeypatch):
     monkeypatch.setattr(speed, "load_reader", lambda: reader)
     monkeypatch.setattr("guard.bench.speed_http._HISTORY", 10)
+    monkeypatch.setattr("guard.bench.speed_heavy.SIZES", Sizes(2000, 5000, 60, 20))
     monkeypatch.chdir(tmp_path)
     speed_results.PAGE.parent.mkdir()
     speed_results.PAGE.write_text(PAGE)
@@ -30,7 +32,7 @@ def test_a_small_run_without_the_peer_is_published(data_folder, reader, tmp_path
     saved = json.loads(speed_results.RESULTS.read_text())["speed"]
     assert (saved["messages"], saved["check"]["peer"], saved["first_text_late"]) == (100, None, 0)
     page = speed_results.PAGE.read_text()
-    assert "| not run | 1.5 or more | not run |" in page
+    assert "| not run | not run | 1.5 or more | not run |" in page
     assert "\nold\n" not in page
     assert page.endswith("kept\n<!-- end -->\n")
 
@@ -50,4 +52,4 @@ def test_the_peer_fetches_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it went to the network"))
     monkeypatch.setattr("tldextract.extract", None)
     spacy.blank("en").to_disk(tmp_path / "pipeline")
-    assert Peer(str(tmp_path / "pipeline")).seconds("Write to ana@example.org") > 0
+    assert Peer(str(tmp_path / "pipeline")).on("Write to ana@example.org").wall > 0

@@ -212,7 +212,7 @@ class Abandoned(Exception):
 
 @pytest.fixture(scope="module")
 def outcome(guard):
-    """Plays events with no reader, and stores none. Gives the audience, and the places that could read each text."""
+    """Plays events, and stores none. Gives the audience, and the places that could read each text."""
     engine, rules = guard.engine, guard.engine.rules
     prints = engine.ledger.store.fingerprints("order")
     texts = {prints.of(text): text for text in TEXTS}
