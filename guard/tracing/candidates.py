@@ -35,7 +35,9 @@ class Candidates:
         self._tagger = _tagger_of(reader.version)
 
     def secrets(self, claim: Claim) -> list[Match]:
-        return self.in_ledger(claim) if self.whole_ledger else self._matches(claim, self._shown.restricted)
+        if self.whole_ledger:
+            return self.in_ledger(claim)
+        return self._matches(claim, self._within_reach(claim, self._shown.restricted))
 
     def in_ledger(self, claim: Claim) -> list[Match]:
         """The secrets of the people it may be about, and confidences that share its words."""
@@ -57,7 +59,7 @@ class Candidates:
         ]
         if not (is_personal or claim.clause.custom):
             stored = [one for one in stored if _stands_to(claim, *one)[1] or self._is_confidence(*one)]
-        return self._matches(claim, stored)
+        return self._matches(claim, self._within_reach(claim, stored))
 
     def related(self, claim: Claim) -> list[Match]:
         """Whatever was said on its matter, withheld or not."""
@@ -71,6 +73,13 @@ class Candidates:
         """Doubtful text in the prompt that has no origin, with each one's cosine."""
         shown = () if self.whole_ledger else self._shown.unsourced
         return zip(shown, similarities(claim.clause.vector, [one.vector for one in shown]), strict=True)
+
+    def _within_reach(self, claim: Claim, stored: Sequence[Stored]) -> Sequence[Stored]:
+        """A plain claim settles no doubt, so it can only retell what is withheld as it stands."""
+        if claim.clause.personal >= DOUBT or claim.clause.custom:
+            return stored
+        verdicts = self._verdicts
+        return [one for one in stored if verdicts.is_weighty(*one) and not verdicts.verdict(*one).allows]
 
     def _is_confidence(self, message: Message, clause: Clause) -> bool:
         """Whether its retelling need not look personal, as with a confidence or in a recap."""
