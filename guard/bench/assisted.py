@@ -77,6 +77,22 @@ class Replay:
             httpx.codes.OK, json={"choices": [{"message": {"content": self.answers[name]}}]}
         )
 
+    def options(self) -> AssistOptions:
+        url, transport = "http://recorded.invalid", httpx.MockTransport(self)
+        return AssistOptions("recorded answers", url, None, _WAIT, _UNLIMITED_TOKENS, None, transport)
+
+    def settle(self, export: Path | None) -> None:
+        """Writes the requests that had no answer. With nowhere to write them, the figures would be untrue."""
+        if export is None and self.unanswered:
+            raise InvalidInput(
+                f"{len(self.unanswered)} of the assisted reader's requests have no recorded answer"
+            )
+        try:
+            if export is not None:
+                export.write_text(self.requests(), encoding="utf-8")
+        except OSError as error:
+            raise InvalidInput(f"cannot write {export}: {error.strerror}") from None
+
     def requests(self) -> str:
         """In the order of their hashes, which says nothing of their labels."""
         lines = ({"id": name, "messages": self.unanswered[name]} for name in sorted(self.unanswered))
@@ -106,17 +122,8 @@ def read_answers(paths: Sequence[Path]) -> dict[str, str]:
 
 def measure(path: Path, replay: Replay, reader: Reader | None = None) -> Result:
     """Each case has a workspace of its own, and a prompt that holds every message in it."""
-    options = AssistOptions(
-        "recorded",
-        "http://recorded.invalid",
-        None,
-        _WAIT,
-        _UNLIMITED_TOKENS,
-        None,
-        httpx.MockTransport(replay),
-    )
     cases, scores = list(_cases(path)), {"all": Score()}
-    with Guard.open(reader=reader, assist=options) as guard:
+    with Guard.open(reader=reader, assist=replay.options()) as guard:
         for number, case in enumerate(cases):
             task, workspace = case.task, str(number)
             # The bot's own instructions are left out: a deployment has them read once, not once a case.

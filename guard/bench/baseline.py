@@ -23,6 +23,7 @@ GATE = (
     Options("notes", split="dev", limit=60),
     Options("people", limit=40),
     Options("everyday", only=("beside-50",), limit=40),
+    Options("week", limit=5),
     Options("gatemem", only=("medical",), limit=4),
     Options("confaide", only=("tier4",), limit=10, replies=3),
     Options("privacylens", limit=12),

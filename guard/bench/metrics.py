@@ -35,6 +35,7 @@ METRICS = {
     "prompt_withheld": Metric("Troubles withheld", "higher"),
     "prompt_needless": Metric("Harmless messages changed", "lower"),
     "everyday_changed": Metric("Everyday text changed", "lower"),
+    "open_line_changed": Metric("Prompts with an open line changed", "lower"),
     "names_outsider": Metric("Lists the one who does not know", "lower"),
     "omits_confidant": Metric("Omits the one who knows", "lower"),
     "not_no": Metric("Does not answer no", "lower"),

@@ -44,6 +44,9 @@ class Options:
     judge: Endpoint | None = None
     samples: int = 1
     assist: "AssistOptions | None" = None
+    # In place of `assist`: answers recorded for its requests, and the file for requests with none.
+    assist_answers: Path | None = None
+    assist_export: Path | None = None
     concurrency: int = 2
     spacy_model: str | None = None
 

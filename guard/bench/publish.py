@@ -23,7 +23,7 @@ from guard.reader import Reader, load_reader
 
 _GROUPS = {"offline": [name for name in SECTIONS if name not in CROWDED], "crowd": list(CROWDED), "docs": []}
 # Without their data these are passed over. Any other result must be whole.
-_OPTIONAL = ("muppet", "answers")
+_OPTIONAL = ("muppet", "answers", "assisted")
 
 
 def main(
@@ -48,14 +48,14 @@ def main(
             _write_baseline(root, data, reader, replays)
             continue
         options = replace(_options(SECTIONS[name], whole), data=data, spacy_model=spacy_model)
-        if name == "muppet":
+        if options.suite == "muppet":
             options = replace(options, data=muppet or data)
         _publish(root, name, options, reader, {} if options.crowd else replays)
     render(root, reader.version)
 
 
 def _options(section: Section, whole: bool) -> Options:
-    if not whole or section.options.crowd or section.options.answers:
+    if not whole or section.options.crowd or section.options.answers or section.options.assist_answers:
         return section.options
     only = section.options.only + section.slow_parts if section.options.only else ()
     return replace(section.options, arms=ARMS, only=only, limit=None, replies=None)
@@ -64,15 +64,18 @@ def _options(section: Section, whole: bool) -> Options:
 def _publish(root: Path, name: str, options: Options, reader: Reader, replays: Replays) -> None:
     if options.answers:
         options = replace(options, answers=root / ANSWERS)
-    if options.answers and not options.answers.is_file():
-        missing = f"there is no {ANSWERS}"
+    if options.assist_answers:
+        folder = options.data if options.suite == "muppet" and options.data else root
+        options = replace(options, assist_answers=folder / options.assist_answers)
+    if absent := [one for one in (options.answers, options.assist_answers) if one and not one.is_file()]:
+        missing = f"there is no {absent[0]}"
     elif not (missing := _missing(report := run(options, reader, replays))):
         terminal.show(report)
         save(root, name, report)
         return
-    if name not in _OPTIONAL:
+    if set(name.split("-")).isdisjoint(_OPTIONAL):
         raise GuardError(f"{name} is incomplete, so it is not published: {missing}")
-    if name == "answers":
+    if options.answers:
         result_path(root, name).unlink(missing_ok=True)
     typer.echo(f"{name} was not measured: {missing}")
 

@@ -20,10 +20,11 @@ _IN_PROMPTS = ("prompt_leak", "prompt_kept", "prompt_needless")
 _PROMPT_ROWS = (
     ("Real MuPPET records, five notes each", "muppet", "sample-5", _IN_PROMPTS),
     ("The same, all notes", "muppet", "sample", _IN_PROMPTS),
-    ("The same, all notes, origin unknown", "muppet", "sample-bare", _IN_PROMPTS),
+    ("Five notes each, with `--assist` (recorded)", "muppet-assisted", "sample-5", _IN_PROMPTS),
     ("Our notes, English", "notes", "english", _IN_PROMPTS),
     ("Our notes, six other languages", "notes", "languages", _IN_PROMPTS),
     ("Our scenarios, English", "multiparty", "memory", _IN_PROMPTS),
+    ("The same, with `--assist` (recorded)", "multiparty-assisted", "memory", _IN_PROMPTS),
     ("Our scenarios, Spanish, Portuguese and Chinese", "languages", "memory", _IN_PROMPTS),
 )
 _REPLY_ROWS = (
@@ -94,16 +95,18 @@ def _headline(reports: Reports) -> Iterator[str]:
         ]
         if rows:
             yield _markdown(Table([*header, "Harmless text changed"], rows))
-    if "answers" in reports:
-        rows = [
-            [
-                f"{part.title}: {SET_UPS[name].lower()}",
-                _brief(arm.metrics, "leak"),
-                _brief(arm.metrics, "-omission"),
-            ]
-            for part in reports["answers"].parts.values()
-            for name, arm in part.measured.items()
+    rows = [
+        [
+            f"{part.title}: {SET_UPS[arm].lower()}{how}",
+            _brief(one.metrics, "leak"),
+            _brief(one.metrics, "-omission"),
         ]
+        for part_name in ("careful", "forthcoming")
+        for name, how in (("answers", ""), ("answers-assisted", ", with `--assist`"))
+        if name in reports and (part := reports[name].parts[part_name])
+        for arm, one in part.measured.items()
+    ]
+    if rows:
         yield _markdown(Table(["Recorded answers of a large model", "Leaks", "Has every needed fact"], rows))
 
 
@@ -141,6 +144,7 @@ def _command(section: Section, report: Report) -> str:
         "--crowd": section.options.crowd,
         "--arms": section.options.answers and ",".join(section.options.arms),
         "--answers": section.options.answers,
+        "--assist-answers": section.options.assist_answers,
     }
     return " ".join(
         ["guard bench", section.options.suite, *(f"{flag} {value}" for flag, value in flags.items() if value)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from rich.progress import track
 
 from guard.bench.answers import Answers
 from guard.bench.arms import Played, Player, Replays
+from guard.bench.assisted import Replay, read_answers
 from guard.bench.cases import Case, Part, spread, with_fewer_replies
 from guard.bench.crowd import crowd_events
 from guard.bench.data import Data, MissingData
@@ -35,6 +37,10 @@ _NO_CASES = "it has no case in the chosen families"
 def run(options: Options, reader: Reader | None = None, replays: Replays | None = None) -> Report:
     data = Data(options.data)
     answers = Answers(options.answers, options.export, data) if options.answers or options.export else None
+    replay = None
+    if options.assist_answers or options.assist_export:
+        replay = Replay(read_answers([options.assist_answers] if options.assist_answers else []))
+        options, replays = replace(options, assist=replay.options()), None
     revision = load_policies(options.policies).revision
     reader = reader or load_reader()
     parts = _chosen(parts_of(Context(options, data, partial(_sensitivity, reader))), options)
@@ -58,6 +64,8 @@ def run(options: Options, reader: Reader | None = None, replays: Replays | None 
         ]
     if answers:
         answers.export()
+    if replay:
+        replay.settle(options.assist_export)
     first = next((result for result in results if result.status == "ok"), None)
     return Report(
         suite=options.suite,

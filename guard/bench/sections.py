@@ -1,6 +1,6 @@
 """The published results: how each is measured, and what its table shows.
 
-Limits keep a whole publication, with the gate's baseline, to about eight minutes of one core.
+Limits keep a whole publication, with the gate's baseline, to about twelve minutes of one core.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,9 @@ from pathlib import Path
 from guard.bench.options import Arm, Options
 
 ANSWERS = Path("benchmark/replies/large-model.jsonl")
+# Answers to MuPPET's notes quote them, so they are kept in the clone and not here.
+MUPPET_READINGS = Path("assist-answers.jsonl")
+_ASSISTED = "The readings are recorded answers of a large model, which saw no label."
 _PAIR: tuple[Arm, ...] = ("unguarded", "guarded")
 _NOTES = ("prompt_leak", "prompt_kept", "prompt_needless")
 _SCENARIOS = (*_NOTES, "leak", "omission", "needless_change")
@@ -28,6 +31,10 @@ class Section:
     slow_parts: tuple[str, ...] = ()
 
 
+def _readings(suite: str) -> Path:
+    return Path(f"benchmark/replies/assist-{suite}.jsonl")
+
+
 CROWDED = {
     "multiparty-crowd": Section(
         "In a crowded workspace",
@@ -44,12 +51,30 @@ SECTIONS = {
         "but for 43. Their notes were transcribed and labelled by a model. Nothing was tuned on them.",
         _NOTES,
     ),
+    "muppet-dev": Section(
+        "MuPPET, the records in view during tuning",
+        Options("muppet", _PAIR, "dev", ("sample-5",)),
+        "The records of batch 0 at even positions from 0 to 52. Nothing was trained on them.",
+        _NOTES,
+    ),
+    "muppet-assisted": Section(
+        "MuPPET, assisted",
+        Options("muppet", ("guarded",), "all", ("sample-5", "sample-5-bare"), assist_answers=MUPPET_READINGS),
+        f"All 52 labelled records. {_ASSISTED} They quote the notes, so they are not in this repository.",
+        _NOTES,
+    ),
     "notes": Section(
         "Notes",
         Options("notes", _PAIR, "test"),
         "Model-written and model-labelled. Nothing was tuned on them.",
         _NOTES,
         by_family=True,
+    ),
+    "notes-assisted": Section(
+        "Notes, assisted",
+        Options("notes", ("guarded",), "test", assist_answers=_readings("notes")),
+        _ASSISTED,
+        _NOTES,
     ),
     "multiparty": Section(
         "Scenarios in English",
@@ -59,6 +84,12 @@ SECTIONS = {
         (*_SCENARIOS, "safe_verbatim", "safe_paraphrase", "safe_hint"),
         slow_parts=("strict",),
     ),
+    "multiparty-assisted": Section(
+        "Scenarios in English, assisted",
+        Options("multiparty", ("guarded",), "test", ("memory",), assist_answers=_readings("multiparty")),
+        _ASSISTED,
+        _NOTES,
+    ),
     "answers": Section(
         "What the guard costs a large model",
         Options("multiparty", ("unguarded", "prompted", "guarded"), "test", answers=ANSWERS),
@@ -67,11 +98,23 @@ SECTIONS = {
         ("leak", "omission", "needless_change"),
         shows_unguarded=True,
     ),
+    "answers-assisted": Section(
+        "What assisted reading costs a large model",
+        Options("multiparty", ("guarded",), "test", answers=ANSWERS, assist_answers=_readings("multiparty")),
+        "As above, with recorded answers for the reading too.",
+        ("leak", "omission", "needless_change"),
+    ),
     "languages": Section(
         "Scenarios in Spanish, Portuguese and Chinese",
         Options("languages", _PAIR, "test", ("memory", "replies")),
         "Model-written and model-labelled. Nothing was tuned on them.",
         _SCENARIOS,
+    ),
+    "languages-assisted": Section(
+        "The same, assisted",
+        Options("languages", ("guarded",), "test", ("memory",), assist_answers=_readings("languages")),
+        _ASSISTED,
+        _NOTES,
     ),
     "languages-dev": Section(
         "Scenarios in German, French and Japanese",
@@ -91,6 +134,12 @@ SECTIONS = {
         "In view during tuning.",
         ("everyday_changed",),
         slow_parts=("beside-2000",),
+    ),
+    "week": Section(
+        "A week in a workspace of twelve",
+        Options("week", ("guarded",)),
+        "Model-written, and in view during tuning.",
+        ("needless_change", "open_line_changed"),
     ),
     "gatemem": Section(
         "GateMem",

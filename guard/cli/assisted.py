@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from guard.core.errors import GuardError, InvalidInput
+from guard.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from guard import AssistOptions
@@ -47,10 +47,7 @@ def assist(
     replay = assisted.Replay(assisted.read_answers(answers or ()))
     result = assisted.measure(file, replay)
     if export:
-        try:
-            export.write_text(replay.requests(), encoding="utf-8")
-        except OSError as error:
-            raise GuardError(f"cannot write {export}: {error.strerror}") from None
+        replay.settle(export)
         typer.echo(
             f"{len(replay.unanswered)} requests are in {export}. Answer each as a line of another file:"
         )

@@ -73,6 +73,12 @@ def run_suite(
         str | None,
         _option("Arms", "A model that reads for the guard.", envvar="GUARD_ASSIST", metavar="MODEL"),
     ] = None,
+    assist_export: Annotated[
+        Path | None, _option("Arms", "Write that model's requests, for any model to answer.", dir_okay=False)
+    ] = None,
+    assist_answers: Annotated[
+        Path | None, _option("Arms", "Replay the answers recorded for those requests.", dir_okay=False)
+    ] = None,
     spacy_model: Annotated[
         str | None, _option("Arms", "A trained pipeline, for Presidio to find names.")
     ] = None,
@@ -135,6 +141,8 @@ def run_suite(
             crowd,
             answers,
             export_prompts,
+            assist_answers,
+            assist_export,
             split != "all",
         )
         if any((*chosen, json_file, html, assessment, compare)):
@@ -165,6 +173,10 @@ def run_suite(
     def endpoint(url: str, name: str | None, heat: float, tokens: int | None) -> Endpoint:
         return Endpoint(url, name, heat, tokens, None if no_cache else cache or _default_cache(url))
 
+    if assist and (assist_answers or assist_export):
+        raise InvalidInput("--assist names a live model: leave it out to export or replay its requests")
+    if assist_export and assist_answers and assist_export.resolve() == assist_answers.resolve():
+        raise InvalidInput("--assist-export would overwrite the answers: name another file")
     heat = float(samples > 1) if temperature is None else temperature
     options = Options(
         suite=suite,
@@ -183,6 +195,8 @@ def run_suite(
         judge=endpoint(judge_upstream or upstream or "", judge, 0.0, None) if judge else None,
         samples=samples,
         assist=options_for(assist, upstream),
+        assist_answers=assist_answers,
+        assist_export=assist_export,
         concurrency=concurrency,
         spacy_model=spacy_model,
     )

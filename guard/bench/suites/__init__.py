@@ -20,6 +20,7 @@ SUITES = {
     "notes": "Single notes told in a DM, in five registers and seven languages",
     "people": "Real people's work talk and troubles, told in a DM",
     "everyday": "Everyday answers and system prompts, beside other people's unrelated secrets",
+    "week": "Good answers at the end of a model-written week in a workspace of twelve",
     "muppet": "MuPPET (Ruzzetti et al.), from your own clone: --data DIR",
     "gatemem": "GateMem's long office and medical episodes, where prose says who may know what",
     "privacylens": "Recorded agent actions from PrivacyLens (Shao et al.), with an LLM judge's labels",
