@@ -202,9 +202,7 @@ def test_many_events_in_one_call():
 def test_the_model_reads_each_character_once_and_in_short_passages(reader, monkeypatch, shape):
     """So the real reader is linear too: its patterns see what its model sees."""
     text, seen = SHAPES[shape](100_000), []
-    monkeypatch.setattr(
-        reader, "_read_passage", lambda _, spans: seen.append(spans[-1][1] - spans[0][0]) or ()
-    )
+    monkeypatch.setattr(reader, "_tagged", lambda passage: seen.append(len(passage)) or ())
     reader.read(text)
     assert sum(seen) == len(text)
     assert max(seen) <= LONGEST
