@@ -50,6 +50,7 @@ class Line:
     key: str
     letter: str = ""
     language: str = "en"
+    file: str = ""
     # The groundwork marks neither phrases nor telling words.
     is_detailed: bool = True
 
@@ -86,7 +87,7 @@ def groundwork() -> list[Line]:
 
 def written(folder: str) -> list[Line]:
     paths = sorted(FOLDER.glob(f"{folder}/*/*.txt"))
-    return [replace(line, language=path.parent.name) for path in paths for line in _lines(path)]
+    return [replace(line, language=path.parent.name, file=path.stem) for path in paths for line in _lines(path)]
 
 
 def public(data: Data) -> list[Line]:

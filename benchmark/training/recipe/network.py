@@ -1,10 +1,12 @@
-"""A multilingual encoder with two heads, and its export to ONNX."""
+"""A multilingual encoder with two heads, and its way to ONNX and back."""
 
 import hashlib
 import tempfile
 from pathlib import Path
 
+import onnx
 import torch
+from onnx.numpy_helper import to_array
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
@@ -103,3 +105,16 @@ def export(tagger: Tagger, target: Path) -> None:
             full, target, ["MatMul"], weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
         )
     target.with_suffix(".sha256").write_text(hashlib.sha256(target.read_bytes()).hexdigest() + "\n")
+
+
+def restore(tagger: Tagger, source: Path) -> None:
+    """Takes the trained weights back out of an export, to within their rounding."""
+    stored = {one.name: torch.tensor(to_array(one)) for one in onnx.load(source).graph.initializer}
+    # The exporter numbers the matrices in the order of their use, and keeps the other names.
+    names = [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]
+    names.sort(key=lambda name: int(name.rpartition("_")[2]))
+    linear = [f"{name}.weight" for name, part in tagger.named_modules() if isinstance(part, nn.Linear)]
+    for weight, name in zip(linear, names, strict=True):
+        stored[weight] = (stored[f"{name}_quantized"] * stored[f"{name}_scale"]).T
+    trained = {name: stored[name] for name, value in tagger.named_parameters() if value.requires_grad}
+    tagger.load_state_dict(trained, strict=False)
