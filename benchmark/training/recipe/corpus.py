@@ -87,7 +87,9 @@ def groundwork() -> list[Line]:
 
 def written(folder: str) -> list[Line]:
     paths = sorted(FOLDER.glob(f"{folder}/*/*.txt"))
-    return [replace(line, language=path.parent.name, file=path.stem) for path in paths for line in _lines(path)]
+    return [
+        replace(line, language=path.parent.name, file=path.stem) for path in paths for line in _lines(path)
+    ]
 
 
 def public(data: Data) -> list[Line]:

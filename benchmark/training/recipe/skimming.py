@@ -33,7 +33,12 @@ class Skimmer(nn.Module):
         super().__init__()
         self.words = words
         self.features = nn.Sequential(
-            nn.LayerNorm(WIDTH), nn.Dropout(0.2), nn.Linear(WIDTH, 256), nn.GELU(), nn.Linear(256, _FEATURES), nn.Tanh()
+            nn.LayerNorm(WIDTH),
+            nn.Dropout(0.2),
+            nn.Linear(WIDTH, 256),
+            nn.GELU(),
+            nn.Linear(256, _FEATURES),
+            nn.Tanh(),
         )
         self.near = nn.Linear((2 * REACH + 1) * _FEATURES, _HIDDEN)
         self.own, self.passage = nn.Linear(_HIDDEN, _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN, bias=False)
@@ -55,7 +60,11 @@ def fit(lines: Sequence[Line], words: PackedWords, tokenizer: Tokenizer, target:
     # Logs and code fill long prompts, and are a small share of the text.
     machines = [line for line in seen if line.file in ("machines", "code")]
     varied = (
-        [one for line in (*seen, *_redigited(machines * _MACHINE_REPEATS, chance)) for one in variation.of(line)]
+        [
+            one
+            for line in (*seen, *_redigited(machines * _MACHINE_REPEATS, chance))
+            for one in variation.of(line)
+        ]
         for _ in range(_EPOCHS)
     )
     work = [group for epoch in varied for group in groups(epoch, tokenizer, chance)]
@@ -69,7 +78,9 @@ def fit(lines: Sequence[Line], words: PackedWords, tokenizer: Tokenizer, target:
         loss.backward()
         optimiser.step()
         schedule.step()
-    _export(skimmer.eval(), _bar(skimmer, [line for line in lines if not line.is_for_tagger], tokenizer), target)
+    _export(
+        skimmer.eval(), _bar(skimmer, [line for line in lines if not line.is_for_tagger], tokenizer), target
+    )
 
 
 def _redigited(lines: Sequence[Line], chance: random.Random) -> list[Line]:
@@ -88,7 +99,10 @@ def _bar(skimmer: Skimmer, unseen: Sequence[Line], tokenizer: Tokenizer) -> floa
     pairs = [(skimmer(batch).amax(1), _alarming(batch).any(1)) for batch in batches(unseen, tokenizer)]
     peaks, wanted = map(torch.cat, zip(*pairs, strict=True))
     bar = float(peaks[wanted].quantile(_MISSED))
-    print(f"The skimmer spares {(peaks[~wanted] < bar).float().mean():.0%} of unseen plain lines", file=sys.stderr)
+    print(
+        f"The skimmer spares {(peaks[~wanted] < bar).float().mean():.0%} of unseen plain lines",
+        file=sys.stderr,
+    )
     return bar
 
 
