@@ -56,6 +56,13 @@ _LINK = re.compile(
     r"<(?:https?:|mailto:|tel:|[@#])[^<>]{1,2000}>|"
     r"!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
 )
+_FIGURE = re.compile(r"(?<!\d)\d{1,12}(?:[.,:/]\d{1,12}){1,4}")
+_ENDS_IN_JOINER = re.compile(r"\b(?:and|but|so)$")
+_GOVERNS = re.compile(r"\b(?:un)?till?$|\b(?:in|on|at|since|from|before|after|by)$")
+_NOUN_PHRASE = re.compile(r"(?:an?|his|her|my|their) ")
+_REPORTS = re.compile(r"\b(?:disclosed|mentioned|shared|reported|revealed|described|discussed|cited) $")
+_LEADING_JOINER = re.compile(r"^(?:and|but|as|because|since) ")
+_STANDS_FOR = re.compile(r"((?:and|but|so) )?(s?he)\b")
 _BRACKETS = {"(": ")", "[": "]"}
 
 
@@ -67,7 +74,7 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
     head, text = sentence[:begin], sentence[begin:]
     for start, end, phrase in reversed(merged):
         left, removed, right = text[: start - begin], text[start - begin : end - begin], text[end - begin :]
-        if phrase and not _ATTACHES.match(removed):
+        if phrase and not _ATTACHES.match(removed) and not (left.endswith("(") and right.startswith(")")):
             text = _replaced(left, removed, right, names)
         else:
             text = _mended(left, removed, right, names)
@@ -77,8 +84,8 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
 
 def _merged(sentence: str, cuts: Iterable[Cut]) -> list[Cut]:
     merged: list[Cut] = []
-    links = [link.span() for link in _LINK.finditer(sentence)]
-    for one in sorted(_with_links(one, links) for one in cuts):
+    wholes = [one.span() for pattern in (_LINK, _FIGURE) for one in pattern.finditer(sentence)]
+    for one in sorted(_widened(one, wholes) for one in cuts):
         gap = sentence[merged[-1].end : one.start] if merged else ""
         if merged and not words(gap) and not re.search(r'["{}\n]', gap):
             last = merged[-1]
@@ -88,9 +95,9 @@ def _merged(sentence: str, cuts: Iterable[Cut]) -> list[Cut]:
     return merged
 
 
-def _with_links(one: Cut, links: Sequence[tuple[int, int]]) -> Cut:
-    """Half a link is no use, and its label or target may repeat the other."""
-    touched = [one[:2], *(link for link in links if link[0] < one.end and link[1] > one.start)]
+def _widened(one: Cut, wholes: Sequence[tuple[int, int]]) -> Cut:
+    """Half a figure is another figure. Half a link is no use, and its label may repeat its target."""
+    touched = [one[:2], *(whole for whole in wholes if whole[0] < one.end and whole[1] > one.start)]
     return Cut(min(start for start, _ in touched), max(end for _, end in touched), one.phrase)
 
 
@@ -106,13 +113,29 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
         if removed.count(opener) > removed.count(closer):
             right = right.replace(closer, "", 1)
     rest = _LEADING.sub("", right, count=1)
+    gap = right[: len(right) - len(rest)]
     is_afresh = bool(_STARTS_AFRESH.search(left[-8:]))
     goes_on = rest[:1].isalnum() or rest[:1] in ("(", "@", "*", "<")
     after_joint = is_afresh or bool(_TRAILING.search(left[-20:].rstrip(" ")) or _ATTACHES.match(removed))
-    before_joint = not goes_on or bool(right[: len(right) - len(rest)].strip() or _JOINS.match(rest))
+    before_joint = not goes_on or bool(gap.strip() or _JOINS.match(rest))
     if goes_on and (day := _WHEN.search(removed)) and _REFERS_BACK.search(rest) and not _WHEN.search(rest):
         # "... so no meetings that day" must not lose its day.
         return f"{left}{_cased('a personal commitment', removed if is_afresh else '')} {day[0]}{right}"
+    if goes_on and not before_joint and (governs := _GOVERNS.search(removed)) and is_afresh:
+        # "in rehab until 12 May" must not leave a bare date.
+        return f"{left}… {governs[0]} {rest}"
+    if _REPORTS.search(left[-12:]) and _NOUN_PHRASE.match(removed):
+        return _replaced(left, removed, right, names)
+    subject = _subject(removed, names)
+    if subject and (before_joint or _ENDS_IN_JOINER.search(removed)) and (verb := _VERB.match(rest)):
+        # Otherwise the verb would fall to whoever was named before.
+        return f"{left}{subject} {rest[verb.start(1) :]}"
+    if (pronoun := _STANDS_FOR.match(rest)) and (
+        whose := _opening_name(_LEADING_JOINER.sub("", removed), names)
+    ):
+        # So would a pronoun. After "Ana's son", it is not plain whom it means.
+        meant = f"… {pronoun[2]}" if whose[-2:-1] in ("'", "’") else whose
+        rest = f"{pronoun[1] or ''}{meant}{rest[pronoun.end() :]}"
     # The rest cannot stand if what goes was its subject, or the clause that it hung from.
     opens = is_afresh or left.endswith(" that ")
     needs_it = (
@@ -122,10 +145,6 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     )
     if not (after_joint or before_joint) or (needs_it and not _ATTACHES.match(removed)):
         return _replaced(left, removed, right, names)
-    subject = _subject(removed, names)
-    if subject and before_joint and (verb := _VERB.match(rest)):
-        # Otherwise the verb would fall to whoever was named before.
-        return f"{left}{subject} {rest[verb.start(1) :]}"
     if not before_joint and not (_HAS_SUBJECT.match(rest) or _ATTACHES.match(removed)):
         # The rest completes what is gone, and alone it would read as a statement.
         return f"{left}{subject}{' ' * bool(subject)}… {rest}"
@@ -142,7 +161,7 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     kept = _trimmed(left, _TRAILING if after_joint and not left.endswith(" that ") else _UNFINISHED)
     if not goes_on:
         return kept + rest + (" " if not rest and right.endswith(" ") else "")
-    pause = re.search("[,、，]", left[len(kept) :] + right[: len(right) - len(rest)])
+    pause = re.search("[,、，]", left[len(kept) :] + gap)
     space = "" if re.match(f"[{UNSPACED}]", rest) else " "
     return f"{kept}{pause[0] if pause else ''}{space}{rest}" if kept.strip() else _cased(rest, left)
 

@@ -18,6 +18,7 @@ from guard.text.words import words
 _ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
 _BULLET = re.compile(r"\s*(?:[-*•+>]\s+|\d{1,3}[.)]\s+)?")
 _LABEL = re.compile(r"[^\n]{0,120}?[:：](?:\*\*)?(?= |$|(?<=：))\s?")
+_PRONOUN = re.compile(r"(?:He|She|His|Her)\b")
 _LABEL_WORDS = 3
 _VALUE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|(?<!\w)'((?:[^'\\\n]|\\.)*+)'|(?:#|(?<!:)//) ?([^\n]*)""")
 _STRUCTURE = re.compile(r'["{}\[\]<>]')
@@ -30,7 +31,7 @@ class Redactor:
         self.blocks, self._names = Blocks(), names
         # A label or a bullet whose sentence went. It stays if anything is left of its line.
         self._label = ""
-        self._mid_line = self._dropped = False
+        self._mid_line = self._dropped = self._lost_a_name = False
         # The pieces so far of a line of code or a row, which is mended whole.
         self._held: list[str] = []
         self._held_cuts: list[Cut] = []
@@ -70,6 +71,9 @@ class Redactor:
             self._dropped = self._dropped and piece.isspace()
             # "Or ..." and "So ..." would now follow from the sentence before the one that went.
             joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
+            # And "She ..." would fall to whoever was named before.
+            if follows_a_gap and self._lost_a_name and self._mid_line and _PRONOUN.match(piece):
+                return f"… {piece}"
             rest = piece[joiner.end() :] if joiner else ""
             return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
         left = cut(piece, cuts, self._names)
@@ -78,6 +82,7 @@ class Redactor:
         lead = label if is_label else _BULLET.match(left)
         assert lead is not None
         self._dropped = not (can_stand and _says_something(left[lead.end() :], piece, self._names))
+        self._lost_a_name = self._dropped and bool(self._names.find(piece, words(piece)))
         if not self._dropped:
             # What a colon introduced is gone.
             is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")

@@ -40,6 +40,8 @@ def without(marked):
         ("Ana said that «owing to her gout», the site visit is off.", "Ana said that the site visit is off."),
         ("«Ana may be ill». Or we meet on Friday.", "We meet on Friday."),
         ("«通院のため»、火曜は休みます。", "火曜は休みます。"),
+        ("The parcel (‹to 4 Elm Row›) left today.", "The parcel left today."),
+        ("Ana disclosed «a heart defect».", "Ana disclosed a personal matter."),
     ],
 )
 def test_what_is_left_reads_well(marked, left):
@@ -63,6 +65,21 @@ def test_what_is_left_reads_well(marked, left):
     ],
 )
 def test_what_is_left_says_nothing_new(marked, left):
+    assert without(marked) == left
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ("Bo said that «she has mumps and» will be away.", "Bo said that she will be away."),
+        ("Bo is in, «and Ana is ill» so she stays home.", "Bo is in, so Ana stays home."),
+        ("Bo is in. «Ana's son is ill», so she stays home.", "Bo is in. … she stays home."),
+        ("Bo is in. «Ana is ill». She stays home.", "Bo is in. … She stays home."),
+        ("«In hospital until» 3 June, so email me.", "… until 3 June, so email me."),
+        ("We meet on Friday, «at 9»:30.", "We meet on Friday."),
+    ],
+)
+def test_what_is_left_falls_to_nobody_else_and_means_nothing_else(marked, left):
     assert without(marked) == left
 
 
