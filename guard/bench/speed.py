@@ -1,13 +1,13 @@
 """`guard bench speed`. The guard and the peer take short turns, so a busy machine slows both alike."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, time
 
 from guard import Guard
 from guard.bench import speed_heavy, speed_http
@@ -19,13 +19,17 @@ from guard.bench.speed_peer import Peer
 from guard.bench.speed_process import Server, served
 from guard.bench.speed_results import NOT_RUN, Race, Speed, Spent, Timing, machine, spent_on
 from guard.core.resources import shipped
+from guard.facade import DEFAULT_WORKSPACE
 from guard.ledger.keys import KEY_FILE
-from guard.ledger.store import LEDGER_FILE
+from guard.ledger.ledger import Ledger
+from guard.ledger.store import LEDGER_FILE, Store
 from guard.reader import Reader, load_reader
-from guard.reader.reading import Reading
+from guard.reader.categories import OwnCategories
+from guard.recording.builder import Draft, MessageBuilder
+from guard.recording.recorder import origin_in
 from guard.server.running import serve_in_thread
 
-_BATCH, _PEER_SHARE, _TURN = 1000, 20, 20
+_BATCH, _FILLED, _PEER_SHARE, _TURN = 1000, 10_000, 20, 20
 # The small ledger, all of which is really read.
 _SMALL = 10_000
 
@@ -48,18 +52,6 @@ class Plan:
     @property
     def calls(self) -> int:
         return max(min(self.messages // 500, 20), 2)
-
-
-class _Reusing:
-    """Keeps each message's reading, and lends it to texts of the same shape."""
-
-    def __init__(self, reader: Reader) -> None:
-        self.version, self.read, self.rarity = reader.version, reader.read, reader.rarity
-        self.made: dict[str, Reading] = {}
-        self.lent: dict[str, Reading] = {}
-
-    def read_message(self, text: str) -> Reading:
-        return self.lent[text] if text in self.lent else self.made.setdefault(text, self.read(text))
 
 
 def run(plan: Plan, say: Callable[[str], None]) -> Speed:
@@ -116,8 +108,8 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
 
 def _record(large: Path, small: Path, reader: Reader, corpus: Corpus, peer: Peer | None, plan: Plan) -> Race:
     """Builds both ledgers. The time is for each message of the small one."""
-    reusing, said, on_guard, on_peer = _Reusing(reader), list[Event](), list[Spent](), list[Spent]()
-    with Guard.open(large, reader=reusing) as guard:
+    said, on_guard, on_peer = list[Event](), list[Spent](), list[Spent]()
+    with Guard.open(large, reader=reader) as guard:
         guard.record(corpus.roster())
         for done in range(0, plan.small, _BATCH):
             said += (events := corpus.messages(min(_BATCH, plan.small - done)))
@@ -128,15 +120,22 @@ def _record(large: Path, small: Path, reader: Reader, corpus: Corpus, peer: Peer
         small.mkdir()
         guard.back_up(small / LEDGER_FILE)
         (small / KEY_FILE).write_text((large / KEY_FILE).read_text())
-        models = cycle(said)
-        for done in range(plan.small, plan.messages, _BATCH):
-            reusing.lent, events = {}, []
-            for number, one in enumerate(islice(models, min(_BATCH, plan.messages - done)), done):
-                text = corpus.reworded(str(one["text"]))
-                reusing.lent[text] = reusing.made[str(one["text"])]
-                events.append({**one, "id": f"copy{number}", "text": text})
-            guard.record(events)
+    _fill(large, said, reader, corpus, plan.messages - plan.small)
     return Race.of(on_guard, on_peer)
+
+
+def _fill(folder: Path, said: Sequence[Event], reader: Reader, corpus: Corpus, count: int) -> None:
+    """Stores and indexes reworded copies, each with its model's reading, and unlinked to its neighbours."""
+    store, categories = Store.open(folder, None, None), OwnCategories({}, reader)
+    ledger, models = Ledger(store), cycle([(one, reader.read(one["text"])) for one in said])
+    with closing(store.database):
+        for done in range(0, count, _FILLED):
+            with ledger.writing(DEFAULT_WORKSPACE) as view:
+                builder = MessageBuilder(view, categories, reader.version)
+                for number, (one, reading) in enumerate(islice(models, min(_FILLED, count - done)), done):
+                    origin = origin_in(view.channel(one["channel"]), one["speaker"], time(), None, None)
+                    key, text = view.fingerprints.name(str(number)), corpus.reworded(one["text"])
+                    view.put(builder.compose(Draft(key, f"copy{number}", origin, "told", text, reading))[0])
 
 
 @contextmanager

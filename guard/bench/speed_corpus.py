@@ -144,9 +144,9 @@ class Corpus:
         return _filled(size, line)
 
     def reworded(self, text: str) -> str:
-        """With two words swapped for others as long, so that the same reading fits it."""
+        """With about a third of its words swapped for others as long, so that the same reading fits it."""
         words = text.split(" ")
-        for place in self._random.choices(range(len(words)), k=2):
+        for place in self._random.choices(range(len(words)), k=1 + len(words) // 3):
             if words[place].isalpha() and words[place].isascii():
                 words[place] = self._random.choice(self._by_length.get(len(words[place])) or [words[place]])
         return " ".join(words)
