@@ -9,11 +9,12 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from benchmark.training.recipe import corpus, retellings
+from benchmark.training.recipe import corpus, retellings, skimming
 from benchmark.training.recipe.calibration import calibrate
-from benchmark.training.recipe.network import Tagger, export
+from benchmark.training.recipe.network import Tagger, export, restore
 from benchmark.training.recipe.training import train
 from guard.bench.data import Data
+from guard.reader import skimmer
 from guard.reader.local import LocalReader
 from guard.reader.weights_folder import ENCODER, SHIPPED
 from guard.tracing.retelling import WEIGHTS_FILE
@@ -21,18 +22,31 @@ from guard.tracing.retelling import WEIGHTS_FILE
 ROOT = Path(__file__).parents[3]
 
 
+# The part of `widening` that the last round dwells on.
+_LAST = {"terms", "arrangements", "shorthand", "near_misses", "shortfalls", "routine_notes"}
+
+
 def rounds(data: Data) -> list[tuple[float, list[list[corpus.Line]]]]:
     """Each round's peak learning rate and epochs. The harder text joins late, and the rest is sampled."""
-    folders = map(corpus.written, ("text", "finishing", "polishing"))
-    groundwork, public, text, finishing, polishing = (
+    folders = map(corpus.written, ("text", "finishing", "polishing", "widening"))
+    groundwork, public, text, finishing, polishing, widening = (
         [line for line in lines if line.is_for_tagger]
         for lines in (corpus.groundwork(), corpus.public(data), *folders)
     )
     troubles, sample = [line for line in public if line.is_personal], random.Random(0).sample
-    first = [*text, *troubles, *sample(public, 3000), *sample(groundwork, 4000)]
-    second = [*text, *finishing, *troubles, *sample(public, 3000), *sample(groundwork, 12_000)]
-    samples = (*finishing, *sample(text, 8000), *sample(public, 600), *sample(groundwork, 6500))
-    return [(1.2e-4, [first, second]), (7e-5, [[*polishing, *polishing, *troubles, *samples]])]
+    last, wide = ([line for line in widening if (line.file in _LAST) == wanted] for wanted in (True, False))
+
+    def some(of_text: int, of_finishing: int, of_public: int, of_groundwork: int) -> list[corpus.Line]:
+        sizes = ((text, of_text), (finishing, of_finishing), (public, of_public), (groundwork, of_groundwork))
+        return [*troubles, *(line for lines, size in sizes for line in sample(lines, size))]
+
+    return [
+        (1.2e-4, [[*text, *some(0, 0, 3000, 4000)], [*text, *finishing, *some(0, 0, 3000, 12_000)]]),
+        (7e-5, [[*polishing, *polishing, *finishing, *some(8000, 0, 600, 6500)]]),
+        (1e-4, [[*text, *finishing, *polishing, *some(0, 0, 5000, 9000)]]),
+        (1e-4, [[*wide, *polishing, *some(9000, 1800, 2000, 4000)] for _ in range(3)]),
+        (7e-5, [[*last, *sample(wide, 3000), *some(5000, 1000, 2500, 12_000)] for _ in range(2)]),
+    ]
 
 
 def main(options: argparse.Namespace) -> None:
@@ -43,11 +57,15 @@ def main(options: argparse.Namespace) -> None:
     tokenizer, tagger = Tokenizer.from_pretrained(ENCODER), Tagger(ENCODER)
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    for number, (rate, epochs) in enumerate(rounds(Data(options.data)), 1):
+    data = Data(options.data)
+    if options.from_round > 1:
+        restore(tagger, SHIPPED / "tagger.onnx")
+    for number, (rate, epochs) in list(enumerate(rounds(data), 1))[options.from_round - 1 :]:
         train(tagger, epochs, rate, tokenizer, options.work / f"round-{number}.pt")
     written = [*corpus.groundwork(), *corpus.written("*")]
     print(f"Threshold moved by {calibrate(tagger, written, tokenizer):.2f}")
     export(tagger, SHIPPED / "tagger.onnx")
+    skimming.fit([*written, *corpus.public(data)], tagger.words, tokenizer, skimmer.WEIGHTS)
     fitted = retellings.fit(written, LocalReader())
     WEIGHTS_FILE.write_text(json.dumps(fitted, indent=1) + "\n")
 
@@ -61,5 +79,6 @@ if __name__ == "__main__":
         default=os.environ.get("GUARD_BENCH_DATA"),
         help="a copy of the public text; otherwise it is downloaded",
     )
+    parser.add_argument("--from-round", type=int, default=1, help="start there, from the shipped weights")
     parser.add_argument("--threads", type=int, default=2)
     main(parser.parse_args())
