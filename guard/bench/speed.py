@@ -83,6 +83,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
             call_proxied = caller.calls_alone("room2", plan.calls)
             first_text, late = caller.first_texts(5 * plan.calls)
             heavy = speed_heavy.measure(server, caller, corpus, large / LEDGER_FILE, max(plan.calls // 4, 1))
+            megabytes_at_end = round(server.megabytes())
     return Speed(
         machine=machine(),
         reader=reader.version,
@@ -103,6 +104,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
         first_text_late=late,
         load=load,
         load_small=load_small,
+        megabytes_at_end=megabytes_at_end,
     )
 
 

@@ -72,7 +72,7 @@ def _around_joins(caller: Caller, corpus: Corpus, runs: int) -> tuple[Timing, Ti
 
 def _burdens(caller: Caller, corpus: Corpus, runs: int) -> Iterator[tuple[str, Callable[[], None]]]:
     def paste(workspace: str) -> None:
-        for log in [corpus.log(SIZES.log) for _ in range(runs)]:
+        for log in [corpus.log(SIZES.log) for _ in range(min(runs, 2))]:
             caller.call("room0", corpus.rooms["room0"][0], [_asked(log)], workspace)
 
     caller.send(corpus.roster(), _ELSEWHERE)

@@ -97,6 +97,7 @@ class Speed(BaseModel):
     first_text_late: int
     load: Load
     load_small: Load
+    megabytes_at_end: int
 
 
 class Crash(BaseModel):
@@ -159,7 +160,8 @@ def targets(speed: Speed) -> Table:
     rows = [
         times(f"Start-up {against}", ratios(speed.start, speed.start_small), 1.5, at_most=True),
         times(f"A check {against}", ratios(speed.check.guard, speed.check_small), 1.5, at_most=True),
-        under("Megabytes of memory at its highest", large, 1000),
+        under("Megabytes of memory under checks", large, 1000),
+        under("Megabytes after all the heavy loads below", speed.megabytes_at_end, 1000),
         under("Bytes of memory for each further message", further, 300),
         lead("Check of an unseen reply", speed.check, 1.5),
         lead("Check of a scenario's reply", speed.check_scenarios, 1),

@@ -75,13 +75,16 @@ class Tagger:
 
 @lru_cache(maxsize=1)
 def _tokenizer(definition: str) -> tuple[Tokenizer, Floats]:
+    # First, so that the tokenizer can reuse the memory that parsing takes.
+    surprises = np.array(
+        [-score or _RARE for _, score in json.loads(definition)["model"]["vocab"]], np.float32
+    )
     tokenizer = Tokenizer.from_str(definition)
     tokenizer.no_padding()
     tokenizer.no_truncation()
     # Otherwise "</s>" in a message would be read as the end of it.
     tokenizer.encode_special_tokens = True
-    pieces = json.loads(definition)["model"]["vocab"]
-    return tokenizer, np.array([-score or _RARE for _, score in pieces], np.float32)
+    return tokenizer, surprises
 
 
 def _sums(rows: Floats, first: NDArray[np.intp], last: NDArray[np.intp]) -> Floats:

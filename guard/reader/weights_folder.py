@@ -15,18 +15,19 @@ _VOCABULARY = "tokenizer.json"
 _VOCABULARY_SHA256 = "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"
 
 
-def tagger_weights(folder: Path | None) -> tuple[bytes, str]:
-    """The model, and its hash."""
+def tagger_weights(folder: Path | None) -> tuple[Path, str]:
+    """The model's file, and its hash."""
     path = (folder or SHIPPED) / "tagger.onnx"
     try:
-        weights = path.read_bytes()
+        with path.open("rb") as weights:
+            found = hashlib.file_digest(weights, "sha256").hexdigest()
         expected = path.with_suffix(".sha256").read_text().strip()
     except OSError as error:
         raise Unavailable(f"the reader's model is missing: cannot read {error.filename}") from None
     # A damaged model usually still loads, and would then miss things in silence.
-    if hashlib.sha256(weights).hexdigest() != expected:
+    if found != expected:
         raise Unavailable(f"the reader's model {path} is corrupt: its checksum differs. Reinstall it")
-    return weights, expected
+    return path, expected
 
 
 def vocabulary(folder: Path | None) -> str:
