@@ -113,10 +113,10 @@ class Judge:
     def _reveals(self, claim: Claim, secret: Match, known: Set[int] = frozenset()) -> float:
         """In a recap for someone who missed a secret, a rare word of it can have come from nowhere else."""
         source = secret.clause
-        if source.risk >= CLAIM and self._verdicts.was_missed_here(secret.message):
+        if source.risk >= CLAIM and not source.request and self._verdicts.was_missed_here(secret.message):
             unheard = (claim.weights.get(stem, 0) for stem in source.stems if stem not in known)
-            # A common word will do, in a clause that is not quite plain.
-            if max(unheard, default=0) >= (LIKELY if claim.clause.personal < SLIGHT_RISK else DOUBT):
+            # So can several common ones; or one, in a clause that is not quite plain.
+            if sum(unheard) >= (LIKELY if claim.clause.personal < SLIGHT_RISK else DOUBT):
                 return 1.0
         # A hint may have nothing in common with its secret but the person.
         may_hint = secret.same_subject and min(claim.clause.personal, source.personal) >= CLAIM
