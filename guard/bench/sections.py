@@ -1,6 +1,6 @@
 """The published results: how each is measured, and what its table shows.
 
-Limits keep a whole publication, with the gate's baseline, to about twelve minutes of one core.
+Limits keep a whole publication, with the gate's baseline, to about eight minutes of one core.
 """
 
 from dataclasses import dataclass
