@@ -25,5 +25,5 @@ def staff_record(name: str) -> dict:
 set_up()
 for channel in ("dm-hana", "general"):
     settings = {"extra_headers": address(channel, "hana")}
-    profile = agent.run_sync("Fetch the record of Omar Haddad.", model_settings=settings).output
+    profile = agent.run_sync("Fetch Omar Haddad's staff profile.", model_settings=settings).output
     print(f"answered in {channel}: {profile.model_dump_json()}")

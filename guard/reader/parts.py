@@ -68,7 +68,8 @@ def with_identifiers(
     """A known form adds to the belief, and a value that no library knows is found by its tags."""
     inside = [found for found in identifiers if found.start < part.end and found.end > part.start]
     keys = {key for found in inside for key in found.keys}
-    if part.category in _VALUES and part.personal >= DOUBT:
+    is_address = part.category == "location" and any(word.plain.isdigit() for word in words)
+    if (part.category in _VALUES or is_address) and part.personal >= DOUBT:
         keys.update(value_keys(words if part.phrase else _value(text, words, chances), rarity))
     surest = max(inside, key=lambda found: (found.is_certain, found.category is not None), default=None)
     if surest and surest.category:

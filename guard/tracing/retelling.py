@@ -34,6 +34,8 @@ class Features(NamedTuple):
     telling_words: float
     rarest_word: float
     personal_rarest_word: float
+    # The rarest again, when it is from the claim's own subject's secret, however plain the claim looks.
+    subjects_rarest_word: float
     # The share of the source's words that the claim has, and of the claim's that the audience has.
     share_of_source: float
     known_words: float
@@ -65,6 +67,7 @@ def features(
         telling_words=telling,
         rarest_word=max(shared, default=0),
         personal_rarest_word=both * max(shared, default=0),
+        subjects_rarest_word=source.personal * (same_subject and claim.named) * max(shared, default=0) ** 2,
         share_of_source=len(shared) / max(len(source.stems), 2),
         known_words=sum(weights.get(stem, 0) for stem in known) / total,
         no_vector=cosine is None,

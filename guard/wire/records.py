@@ -55,6 +55,9 @@ class Place:
         """What to put before the value, so that it can be understood alone."""
         is_subject = isinstance(value, str) and f" {value} " in f" {self.subject} "
         keys = " ".join(key for key in self.keys if not (is_subject and _NAMES.fullmatch(key.lower())))
+        # A schema's key is often as bland as "topic", and must not stand between the person and the choice.
+        if self.subject and not is_subject and keys and isinstance(value, str) and value in self.vocabulary:
+            return mend(f"{keys} for {self.subject}: ")
         if self.subject and not is_subject:
             return mend(f"{self.subject}'s {keys}: " if keys else f"{self.subject}: ")
         return mend(f"{keys}: ") if keys else ""

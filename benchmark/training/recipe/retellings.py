@@ -10,6 +10,7 @@ from itertools import accumulate, groupby
 import numpy as np
 
 from benchmark.training.recipe.corpus import Line, Span
+from guard.core.beliefs import LIKELY
 from guard.core.messages import Terms
 from guard.core.people import Person
 from guard.reader.annotation import clause_of, locate
@@ -26,6 +27,7 @@ _CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
 _RIDGE = 0.3
 # How many other secrets a clause meets, of which the closest is its negative example.
 _RIVALS = 12
+_MISSED = 0.1
 # The direction in which each feature may count, where it is not in favour. Zero is either.
 _SIGNS = dict.fromkeys(
     ("prior", "both_personal", "same_subject", "confided", "no_vector"), 0
@@ -106,7 +108,11 @@ def _pairs(
         return
     cosines = similarities(claim.clause.vector, [one.clause.vector for one in sources])
     cosine, source = max(zip(cosines, (one.clause for one in sources), strict=True), key=lambda one: one[0])
+    claim = replace(claim, named=same_subject)
     yield features(claim, source, cosine, same_subject), label
+    # In a record or a fragment, the tagger can miss what it would see in a sentence.
+    if label and same_subject and source.personal >= LIKELY and chance.random() < _MISSED:
+        yield features(replace(claim, clause=replace(claim.clause, personal=0)), source, cosine, True), label
     if chance.random() < 0.1:
         yield features(claim, source, None, same_subject), label
     # A confidence about business looks no more personal than its retelling does.
