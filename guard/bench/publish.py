@@ -22,8 +22,6 @@ from guard.core.errors import GuardError
 from guard.reader import Reader, load_reader
 
 _GROUPS = {"offline": [name for name in SECTIONS if name not in CROWDED], "crowd": list(CROWDED), "docs": []}
-# Without their data these are passed over. Any other result must be whole.
-_OPTIONAL = ("muppet", "answers", "assisted")
 
 
 def main(
@@ -73,7 +71,8 @@ def _publish(root: Path, name: str, options: Options, reader: Reader, replays: R
         terminal.show(report)
         save(root, name, report)
         return
-    if set(name.split("-")).isdisjoint(_OPTIONAL):
+    # Without a clone or recorded answers, those results are passed over. Any other must be whole.
+    if not (options.suite == "muppet" or options.answers or options.assist_answers):
         raise GuardError(f"{name} is incomplete, so it is not published: {missing}")
     if options.answers:
         result_path(root, name).unlink(missing_ok=True)

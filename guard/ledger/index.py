@@ -26,6 +26,7 @@ class Index:
         for term in new.lists - old.lists:
             postings.add(term, serial, LIMITS.get(term[0]))
             if term[0] == "identifier":
+                # Rewritten unchanged, so that whatever was remembered on the strength of it is forgotten.
                 postings.tally(ANY_IDENTIFIER, 0, 0)
         for counted in old.tallies ^ new.tallies:
             postings.tally(*counted, 1 if counted in new.tallies else -1)
@@ -53,7 +54,7 @@ class Index:
 
     def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
         """A text could be spelling many, so they are not cached. Ask `has_identifiers` first."""
-        return [entry[1:] for entry in self._shelf.fresh([("identifier", one) for one in identifiers])]
+        return self._postings.short([("identifier", one) for one in identifiers], cached=False)
 
     def has_identifiers(self) -> bool:
         return bool(self._postings.tallied([ANY_IDENTIFIER])[0])

@@ -28,9 +28,9 @@ class Postings:
         """In one query, ahead of their use."""
         self._shelf.entries(terms)
 
-    def short(self, terms: Collection[Term]) -> list[tuple[int, ...]]:
+    def short(self, terms: Collection[Term], *, cached: bool = True) -> list[tuple[int, ...]]:
         """Whole lists, for those that have a limit."""
-        return [entry[1:] for entry in self._shelf.entries(terms)]
+        return [entry[1:] for entry in (self._shelf.entries if cached else self._shelf.fresh)(terms)]
 
     def latest(self, term: Term, count: int) -> list[int]:
         """Oldest first."""

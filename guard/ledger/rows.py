@@ -63,8 +63,11 @@ class Rows:
 
     def changes(self, after: int = 0) -> Iterator[tuple[Address, Record | None]]:
         page = f"{_RECORDS} workspace = ? AND serial > ? ORDER BY serial LIMIT {PAGE}"
-        while rows := self._query(page, self.tag, after):
+        while True:
+            rows = self._query(page, self.tag, after)
             yield from map(self._opened, rows)
+            if len(rows) < PAGE:
+                return
             after = rows[-1][0]
 
     def residents(self) -> Iterator[tuple[Address, Record | None]]:

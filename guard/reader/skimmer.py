@@ -12,8 +12,8 @@ REACH, SCALE = 2, 127
 
 
 class Skimmer:
-    def __init__(self, file: Path = WEIGHTS) -> None:
-        with np.load(file) as stored:
+    def __init__(self) -> None:
+        with np.load(WEIGHTS) as stored:
             self._weights = dict(stored)
 
     def alarm(self, ids: Sequence[int]) -> float:

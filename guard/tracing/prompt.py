@@ -101,9 +101,8 @@ def _screened(view: View, reading: Reading, screen: Screen, voice: Voice) -> Scr
         return screen.screen_as_read(view, reading, voice)
 
     def work() -> tuple[tuple[Screened, frozenset[str]], bool]:
-        screened = replace(
-            screen.screen_as_read(view._replace(offsets=range(len(text))), reading, voice), located=()
-        )
+        voice.in_code = view.is_fenced
+        screened = replace(screen.screen(text, reading, voice), located=())
         return (screened, voice.topic), not verdicts.may_expire
 
     context = (verdicts.revision, verdicts.coverage.key, verdicts.asker.id, voice.writer, voice.addressee)

@@ -62,15 +62,6 @@ def test_what_is_left_reads_well(marked, left):
             "A personal commitment on Fridays, so no calls that day.",
         ),
         ("«Ana has gout», which rules out ladders.", "A personal matter rules out ladders."),
-    ],
-)
-def test_what_is_left_says_nothing_new(marked, left):
-    assert without(marked) == left
-
-
-@pytest.mark.parametrize(
-    ("marked", "left"),
-    [
         ("Bo said that «she has mumps and» will be away.", "Bo said that she will be away."),
         ("Bo is in, «and Ana is ill» so she stays home.", "Bo is in, so Ana stays home."),
         ("Bo is in. «Ana's son is ill», so she stays home.", "Bo is in. … she stays home."),
@@ -79,7 +70,7 @@ def test_what_is_left_says_nothing_new(marked, left):
         ("We meet on Friday, «at 9»:30.", "We meet on Friday."),
     ],
 )
-def test_what_is_left_falls_to_nobody_else_and_means_nothing_else(marked, left):
+def test_what_is_left_says_nothing_new(marked, left):
     assert without(marked) == left
 
 
