@@ -1,6 +1,5 @@
 """Runs the trained tagger on ONNX Runtime."""
 
-import json
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from sentencepiece import SentencePieceProcessor
 
 from guard.core.errors import Unavailable
 from guard.reader import weights_folder
@@ -19,7 +18,7 @@ Floats = NDArray[np.float32]
 
 # In tokens. The training text is seldom longer, and a window sees a little of each neighbour.
 _WINDOW, _MARGIN = 96, 12
-_START, _END = 0, 2
+_START, _END, _UNKNOWN = 0, 2, 3
 # The surprise, in nats, of the commonest words and of the rare ones.
 _COMMON, _RARE = 8, 20
 
@@ -36,23 +35,22 @@ class Tagger:
         )
         if self._session.get_outputs()[0].shape[-1] != COLUMNS:
             raise Unavailable(f"the model in {folder} is an earlier release's: copy this one's files there")
-        self._tokenizer, self._surprises = _tokenizer(weights_folder.vocabulary(folder))
+        self._tokenizer = _tokenizer(weights_folder.vocabulary(folder))
         self.rarity = lru_cache(maxsize=50_000)(self._rarity)
 
     def pieces(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return ids or [_END]
+        return _renumbered(self._tokenizer.encode(text))
 
     def tag(self, text: str, words: Sequence[Word]) -> tuple[Floats, Floats]:
         """For each word: its probabilities, by the columns of `labels`, and its summed meaning vectors."""
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        ids = encoding.ids or [_END]
+        encoding = self._tokenizer.encode_as_offset_mapping(text)
+        ids = _renumbered(encoding["ids"])
         windows = [self._run(ids, start) for start in range(0, len(ids), _WINDOW)]
         logits, meaning = (np.concatenate(columns) for columns in zip(*windows, strict=True))
         odds = np.exp(logits[:, :OTHERS] - logits[:, :OTHERS].max(1, keepdims=True))
         chances = np.hstack([odds / odds.sum(1, keepdims=True), 1 / (1 + np.exp(-logits[:, OTHERS:]))])
 
-        offsets = np.array(encoding.offsets or [(0, len(text))])
+        offsets = np.array(encoding["offsets"] or [(0, len(text))])
         spans = np.array([(word.start, word.end) for word in words])
         first = offsets[:, 1].searchsorted(spans[:, 0], "right")
         last = offsets[:, 0].searchsorted(spans[:, 1], "left")
@@ -61,8 +59,8 @@ class Tagger:
 
     def _rarity(self, word: str) -> float:
         """The vocabulary gives each piece's frequency, over all the encoder's languages."""
-        spellings = (self._tokenizer.encode(one, add_special_tokens=False) for one in (word, word.title()))
-        surprise = min(float(self._surprises[one.ids].sum()) for one in spellings)
+        spellings = map(self._tokenizer.encode, (word, word.title()))
+        surprise = min(sum(-self._tokenizer.get_score(piece) or _RARE for piece in one) for one in spellings)
         return min(max((surprise - _COMMON) / (_RARE - _COMMON), 0.05), 1.0)
 
     def _run(self, ids: list[int], start: int) -> tuple[Floats, Floats]:
@@ -74,17 +72,14 @@ class Tagger:
 
 
 @lru_cache(maxsize=1)
-def _tokenizer(definition: str) -> tuple[Tokenizer, Floats]:
-    # First, so that the tokenizer can reuse the memory that parsing takes.
-    surprises = np.array(
-        [-score or _RARE for _, score in json.loads(definition)["model"]["vocab"]], np.float32
-    )
-    tokenizer = Tokenizer.from_str(definition)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    # Otherwise "</s>" in a message would be read as the end of it.
-    tokenizer.encode_special_tokens = True
-    return tokenizer, surprises
+def _tokenizer(definition: bytes) -> SentencePieceProcessor:
+    """It cuts text as the encoder's `tokenizer.json` does, in a fifth of the time and memory."""
+    return SentencePieceProcessor(model_proto=definition)
+
+
+def _renumbered(pieces: Sequence[int]) -> list[int]:
+    """The encoder counts from one further on, and keeps its unknown piece elsewhere."""
+    return [piece + 1 if piece else _UNKNOWN for piece in pieces] or [_END]
 
 
 def _sums(rows: Floats, first: NDArray[np.intp], last: NDArray[np.intp]) -> Floats:

@@ -11,8 +11,8 @@ from guard.core.errors import Unavailable
 
 SHIPPED = Path(__file__).parent / "weights"
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_VOCABULARY = "tokenizer.json"
-_VOCABULARY_SHA256 = "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"
+_VOCABULARY = "sentencepiece.bpe.model"
+_VOCABULARY_SHA256 = "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865"
 
 
 def tagger_weights(folder: Path | None) -> tuple[Path, str]:
@@ -30,11 +30,11 @@ def tagger_weights(folder: Path | None) -> tuple[Path, str]:
     return path, expected
 
 
-def vocabulary(folder: Path | None) -> str:
+def vocabulary(folder: Path | None) -> bytes:
     is_at_hand = folder is not None and (folder / _VOCABULARY).exists()
     path = folder / _VOCABULARY if folder and is_at_hand else try_to_load_from_cache(ENCODER, _VOCABULARY)
     if not isinstance(path, str | os.PathLike):
-        print(f"Downloading the encoder's {_VOCABULARY} from {ENCODER} (9 MB, once)", file=sys.stderr)
+        print(f"Downloading the encoder's {_VOCABULARY} from {ENCODER} (5 MB, once)", file=sys.stderr)
         try:
             path = hf_hub_download(ENCODER, _VOCABULARY)
         except Exception as error:
@@ -48,4 +48,4 @@ def vocabulary(folder: Path | None) -> str:
             f"the encoder model's file {path} is corrupt, or is not that of {ENCODER}: "
             "delete it and start again"
         )
-    return content.decode()
+    return content
