@@ -1,7 +1,8 @@
 """Opened records and index entries, shared by threads that may each see another moment of the ledger."""
 
 import threading
-from collections.abc import Hashable, Iterable, Mapping
+from array import array
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ import cachetools
 CACHE_BYTES = 48_000_000
 # For an entry's key, and the cache's own books.
 _OVERHEAD = 600
+# What each commit changed is cached too. Past so many changes, it is quicker to work things out again.
+_STEP, _MOST_CHANGES = "step", 200_000
 
 
 class Sized(NamedTuple):
@@ -38,15 +41,17 @@ class Cache:
             found = ((key, self._entries.get((lineage, key))) for key in keys)
             return {key: entry[0] for key, entry in found if entry and entry[2] <= head}
 
-    def holds(self, lineage: Lineage, head: int, keys: Iterable[Hashable]) -> bool:
-        """Whether all of them are known to be unchanged since `head`. It does not count as their use."""
+    def changed(self, lineage: Lineage, since: int, head: int) -> set[int] | None:
+        """The hashes of the keys that changed between those moments, or None if that is no longer known."""
+        changed = set[int]()
         with self._lock:
-            try:
-                return all(
-                    cachetools.Cache.__getitem__(self._entries, (lineage, one))[2] <= head for one in keys
-                )
-            except KeyError:
-                return False
+            while since < head:
+                step = self._entries.get((lineage, (_STEP, since)))
+                if step is None or len(changed) > _MOST_CHANGES:
+                    return None
+                hashes, _, since = step
+                changed.update(hashes)
+        return changed
 
     def offer(self, lineage: Lineage, head: int, values: Mapping[Any, Sized]) -> None:
         """What was read at an earlier moment may have changed since, and is not kept."""
@@ -55,8 +60,12 @@ class Cache:
                 if size + _OVERHEAD <= self._entries.maxsize:
                     self._entries[lineage, key] = (value, size + _OVERHEAD, head)
 
-    def advance(self, lineage: Lineage, head: int, changed: Iterable[Hashable]) -> None:
+    def advance(self, lineage: Lineage, head: int, changed: Collection[Hashable]) -> None:
+        hashes = array("q", map(hash, changed))
+        size = hashes.itemsize * len(hashes) + _OVERHEAD
         with self._lock:
+            if head > lineage.head and size <= self._entries.maxsize:
+                self._entries[lineage, (_STEP, lineage.head)] = (hashes, size, head)
             lineage.head = head
             for key in changed:
                 self._entries.pop((lineage, key), None)

@@ -19,6 +19,8 @@ LIMITS: dict[object, Limit] = {
     "plain stem": Limit(16),
     "plain wording": Limit(8),
     "guarded stem": Limit(64, first=16),
+    "confided stem": Limit(64, first=16),
+    "secret stem": Limit(64, first=16),
     "identifier": Limit(64, first=16),
 }
 _MOST_MENTIONED = 8
@@ -67,12 +69,17 @@ def _for_tracing(message: Message, filing: Filing) -> None:
         if not is_reply or clause.personal >= LIKELY:
             kind = "guarded stem" if guarded else "plain stem"
             lists.update((kind, stem) for stem in clause.stems)
+        # Only these can be retold by text that looks plain and names nobody, which is most text.
+        if (clause.risk >= LIKELY or clause.custom) and not is_reply:
+            is_confided = clause.terms is not None and clause.terms.confidence
+            where = ("confided stem",) if is_confided else ("secret stem", message.origin.channel)
+            lists.update((*where, stem) for stem in clause.stems)
         if guarded and clause.identifiers and not is_reply:
             filing.tallies.add((ANY_IDENTIFIER, 0))
             lists.update(("identifier", one) for one in clause.identifiers)
         # Likely secrets only, since mere doubts would crowd those out.
         if (clause.risk >= DOUBT or clause.custom) and not is_reply:
-            lists.add(("secret",))
+            lists.update((("secret",), ("secret", message.origin.channel)))
             for person in clause.subjects or (message.origin.speaker, *message.mentions[:_MOST_MENTIONED]):
                 lists.update((("subject", person), ("matter", person, clause.category)))
 

@@ -37,8 +37,9 @@ class Index:
             zip(openings, self._postings.tallied([("opening", one) for one in openings]), strict=True)
         )
 
-    def expect_wordings(self, wordings: Collection[int]) -> None:
-        self._postings.fetch([(f"{kind} wording", one) for one in wordings for kind in ("guarded", "plain")])
+    def recorded_wordings(self, wordings: Collection[int]) -> set[int]:
+        terms = [(f"{kind} wording", one) for one in wordings for kind in ("guarded", "plain")]
+        return {int(term[1]) for term, entry in zip(terms, self._shelf.entries(terms), strict=True) if entry}
 
     def with_wording(self, wording: int) -> list[int]:
         guarded = ("guarded wording", wording)
@@ -52,6 +53,12 @@ class Index:
     def with_stems(self, stems: Collection[int], *, guarded: bool) -> list[tuple[int, ...]]:
         return self._postings.short([("guarded stem" if guarded else "plain stem", one) for one in stems])
 
+    def confided_or_told_in(self, channel: str, stems: Collection[int]) -> list[tuple[int, ...]]:
+        """For each stem, the likely secrets that have it and were told in confidence, or in that channel."""
+        terms = [term for one in stems for term in (("confided stem", one), ("secret stem", channel, one))]
+        found = self._postings.short(terms)
+        return [confided + here for confided, here in zip(found[::2], found[1::2], strict=True)]
+
     def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
         """A text could be spelling many, so they are not cached. Ask `has_identifiers` first."""
         return self._postings.short([("identifier", one) for one in identifiers], cached=False)
@@ -59,9 +66,9 @@ class Index:
     def has_identifiers(self) -> bool:
         return bool(self._postings.tallied([ANY_IDENTIFIER])[0])
 
-    def secrets(self, count: int) -> list[int]:
+    def secrets(self, count: int, channel: str | None = None) -> list[int]:
         """The latest messages with a likely secret."""
-        return self._postings.latest(("secret",), count)
+        return self._postings.latest(("secret",) if channel is None else ("secret", channel), count)
 
     def secrets_of(self, person: str, count: int, category: str | None = None) -> list[int]:
         term = ("subject", person) if category is None else ("matter", person, category)

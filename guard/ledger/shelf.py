@@ -1,6 +1,8 @@
 """What is not kept in memory: messages, bulky notes and index entries, fetched as they are needed."""
 
+from array import array
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from guard.core.messages import Message
@@ -11,13 +13,21 @@ from guard.ledger.rows import Entry, Rows, Term
 T = TypeVar("T")
 
 # Roughly, in bytes of memory.
-_MESSAGE, _CLAUSE, _NUMBER, _KEY = 900, 900, 40, 100
+_MESSAGE, _CLAUSE, _NUMBER = 900, 900, 40
 _SCANNED = 200
 
 
 def keys_of(where: Address) -> tuple[Hashable, ...]:
     """What a change to that record makes stale, apart from the index."""
     return where, ("derived", *where)
+
+
+@dataclass(slots=True)
+class _Remembered:
+    result: Any
+    used: "array[int]"
+    # The latest moment at which it is known to hold.
+    head: int
 
 
 class Shelf:
@@ -28,8 +38,9 @@ class Shelf:
         # Records by address, a message's address by its arrival, and entries by term.
         self._known: dict[Any, Any] = {}
         self.changed_entries: dict[Term, Entry] = {}
-        # The keys asked for by the work that `remembered` is watching.
-        self._used: set[Hashable] = set()
+        # The hashes of the keys asked for by the work that `remembered` is watching.
+        self._used: set[int] | None = None
+        self._changed: dict[int, set[int] | None] = {}
 
     def record(self, where: Address) -> Record | None:
         self._fetch_records([where])
@@ -69,7 +80,6 @@ class Shelf:
 
     def pages(self, terms: Collection[Term]) -> list[Entry]:
         """The feed does not show when one of a list's older pages changes, so those are not cached."""
-        self._used.update(terms)
         return self.fresh(terms)
 
     def fresh(self, terms: Collection[Term]) -> list[Entry]:
@@ -91,22 +101,35 @@ class Shelf:
 
         It also says whether its result may be kept. `key` must cover all else that the result depends on.
         """
+        if self._is_writing:
+            return work()[0]
         lineage, head = self._moment
         kept = self._cache.get(lineage, head, [key]).get(key)
-        if kept and not self._is_writing and self._cache.holds(lineage, kept[2], kept[1]):
-            self._used.update(kept[1])
-            result: T = kept[0]
+        if kept and self._still_holds(kept):
+            kept.head = max(kept.head, head)
+            if self._used is not None:
+                self._used.update(kept.used)
+            result: T = kept.result
             return result
-        outer, self._used = self._used, set()
+        outer, used = self._used, set[int]()
+        self._used = used
         try:
             result, may_keep = work()
-            if may_keep and not self._is_writing:
-                used = tuple(self._used)
-                self._cache.offer(lineage, head, {key: Sized((result, used, head), size + _KEY * len(used))})
+            if may_keep:
+                kept = _Remembered(result, array("q", used), head)
+                self._cache.offer(lineage, head, {key: Sized(kept, size + kept.used.itemsize * len(used))})
             return result
         finally:
-            outer |= self._used
             self._used = outer
+            if outer is not None:
+                outer |= used
+
+    def _still_holds(self, kept: _Remembered) -> bool:
+        (lineage, head), since = self._moment, kept.head
+        if since not in self._changed:
+            self._changed[since] = self._cache.changed(lineage, since, head)
+        changed = self._changed[since]
+        return changed is not None and (not changed or changed.isdisjoint(kept.used))
 
     def put(self, where: Address, record: Record | None) -> None:
         self._known[where] = record
@@ -122,7 +145,8 @@ class Shelf:
             self._keep({where: _sized(record) for where, record in found.items()})
 
     def _uncached(self, keys: Collection[T]) -> list[T]:
-        self._used.update(keys)
+        if self._used is not None:
+            self._used.update(map(hash, keys))
         if unknown := [key for key in keys if key not in self._known]:
             self._known |= self._cache.get(*self._moment, unknown)
         return [key for key in unknown if key not in self._known]

@@ -11,7 +11,7 @@ from guard.tracing.claims import Claim, Match
 from guard.tracing.verdicts import Verdicts
 
 # How many messages each look-up gives. They bound the work, and decide nothing.
-_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED, _SUBJECTS = 12, 20, 25, 30, 4
+_BY_WORDS, _BY_SUBJECT, _LATEST_HERE, _LATEST_GUARDED, _SUBJECTS, _OWN = 12, 20, 25, 30, 4, 500
 
 Stored = tuple[Message, Clause]
 
@@ -43,12 +43,15 @@ class Candidates:
         """The secrets of the people it may be about, and confidences that share its words."""
         index, verdicts = self._workspace.index, self._verdicts
         is_personal = claim.clause.personal >= DOUBT
-        serials = self._sharing_words(claim, guarded=True)
         # An own category can have been added since a plain clause was read.
         if claim.clause.custom or verdicts.may_withhold_practical:
-            serials += self._sharing_words(claim, guarded=False)
+            serials = self._sharing_words(claim, guarded=True) + self._sharing_words(claim, guarded=False)
+        elif is_personal or claim.named:
+            serials = self._sharing_words(claim, guarded=True)
+        elif not (serials := self._for_plain_text(claim)) and not self._shown.labelled:
+            return []
         if is_personal:
-            serials += self._about_its_subjects(claim) + self._latest_here()
+            serials += self._about_its_subjects(claim) + index.secrets(_BY_WORDS, verdicts.channel.id)
             serials += index.secrets(_LATEST_GUARDED) if not claim.clause.subjects else []
         stored = [
             (message, clause)
@@ -64,7 +67,8 @@ class Candidates:
     def related(self, claim: Claim) -> list[Match]:
         """Whatever was said on its matter, withheld or not."""
         serials = self._sharing_words(claim, guarded=True) + self._sharing_words(claim, guarded=False)
-        serials += self._about_its_subjects(claim) + self._latest_here()
+        serials += self._about_its_subjects(claim)
+        serials += self._workspace.index.in_channel(self._verdicts.channel.id, _LATEST_HERE)
         return self._matches(
             claim, [one for one in self._clauses(serials, claim) if one[0].source != "reply"]
         )
@@ -116,17 +120,27 @@ class Candidates:
             serials += index.secrets_of(subject, _BY_SUBJECT, clause.category)
         return serials
 
-    def _latest_here(self) -> list[int]:
-        return self._workspace.index.in_channel(self._verdicts.channel.id, _LATEST_HERE)
-
     def _sharing_words(self, claim: Claim, *, guarded: bool) -> list[int]:
-        scores: dict[int, float] = {}
-        postings = self._workspace.index.with_stems(claim.weights, guarded=guarded)
-        for weight, serials in zip(claim.weights.values(), postings, strict=True):
-            share = weight / (1 + len(serials) / 16)
-            for serial in reversed(serials):
-                scores[serial] = scores.get(serial, 0) + share
-        return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
+        return _best(claim, self._workspace.index.with_stems(claim.weights, guarded=guarded))
+
+    def _for_plain_text(self, claim: Claim) -> list[int]:
+        """A confidence, what was missed here, or a secret of whoever it is supposed to be about."""
+        index, subjects = self._workspace.index, claim.clause.subjects[:_SUBJECTS]
+        serials = _best(claim, index.confided_or_told_in(self._verdicts.channel.id, claim.weights))
+        if own := {one for subject in subjects for one in index.secrets_of(subject, _OWN)}:
+            postings = index.with_stems(claim.weights, guarded=True)
+            serials += _best(claim, [tuple(sorted(own.intersection(one))) for one in postings])
+        return serials
+
+
+def _best(claim: Claim, postings: Sequence[tuple[int, ...]]) -> list[int]:
+    """The messages that share most with it. `postings` has those with each of its stems."""
+    scores: dict[int, float] = {}
+    for weight, serials in zip(claim.weights.values(), postings, strict=True):
+        share = weight / (1 + len(serials) / 16)
+        for serial in reversed(serials):
+            scores[serial] = scores.get(serial, 0) + share
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_BY_WORDS]
 
 
 def _stands_to(claim: Claim, message: Message, clause: Clause) -> tuple[bool, bool]:

@@ -1,14 +1,20 @@
 """Finds withheld identifiers in a text, whole or in part."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from guard.core.results import Finding
+from guard.ledger.workspace import Workspace
 from guard.text.spellings import possible_keys
 from guard.text.words import Word
 from guard.tracing.verdicts import Verdicts, finding
 
 # Anything shorter, such as four digits, is anyone's unless the sentence or the channel points to its owner.
 _DISTINCT = 6
+_BYTES_A_WORD = 200
+
+# A spelling with its offsets, its fingerprint, and the messages that hold it.
+_Spelt = tuple[tuple[str, int, int], int, tuple[int, ...]]
 
 
 def withheld_identifiers(
@@ -16,13 +22,14 @@ def withheld_identifiers(
 ) -> Iterator[Finding]:
     """`subjects` and `is_personal` describe the sentence that the words are in."""
     workspace, index = verdicts.workspace, verdicts.workspace.index
-    keys = list(possible_keys(words)) if index.has_identifiers() else []
-    prints = [workspace.fingerprints.of(key) for key, _, _ in keys]
-    for (key, start, end), fingerprint, serials in zip(
-        keys, prints, index.with_identifiers(prints), strict=True
-    ):
-        if not serials:
-            continue
+    size = _BYTES_A_WORD * len(words)
+    spelt = workspace.remembered(
+        ("identifiers", *words),
+        size,
+        partial(_spelt, words, workspace),
+        by_roster=False,
+    )
+    for (key, start, end), fingerprint, serials in spelt:
         holders = [
             (message, clause, verdicts.verdict(message, clause))
             for message in workspace.numbered(serials)
@@ -41,3 +48,11 @@ def withheld_identifiers(
             if is_meant and not verdict.allows and not is_released and verdicts.is_weighty(message, clause):
                 yield finding(start, end, verdict, clause, message)
                 break
+
+
+def _spelt(words: Sequence[Word], workspace: Workspace) -> tuple[list[_Spelt], bool]:
+    index = workspace.index
+    keys = list(possible_keys(words)) if index.has_identifiers() else []
+    prints = [workspace.fingerprints.of(key) for key, _, _ in keys]
+    found = zip(keys, prints, index.with_identifiers(prints), strict=True)
+    return [one for one in found if one[2]], True

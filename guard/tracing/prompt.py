@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
@@ -57,12 +58,10 @@ def trace(text: str, workspace: Workspace) -> Traced:
 
 
 def _traced(text: str, workspace: Workspace) -> Traced:
-    def work() -> tuple[tuple[list[Word], list[Quote]], bool]:
-        return (said := words(text), quotes(text, said, workspace)), True
-
-    said, quoted = workspace.remembered(
-        ("quotes", text), _BYTES_A_CHARACTER * len(text), work, by_roster=False
-    )
+    # Each step is remembered apart, since a new message or a join undoes only some of them.
+    remembered, size = partial(workspace.remembered, by_roster=False), _BYTES_A_CHARACTER * len(text)
+    said = remembered(("words", text), size, lambda: (words(text), True))
+    quoted = remembered(("quotes", text), size, lambda: (quotes(text, said, workspace), True))
     found, gaps, offset = [], [], 0
     for quote in quoted:
         start = quote.words[0].start
@@ -71,8 +70,12 @@ def _traced(text: str, workspace: Workspace) -> Traced:
         found.append((quote, names[-1].people if names else frozenset()))
         gaps.append((offset, start))
         offset = quote.words[-1].end
-    rest = [one for gap in (*gaps, (offset, len(text))) for one in _stretches(text, *gap, workspace)]
-    return Traced(text, said, found, list(_as_read(text, rest)))
+    gaps.append((offset, len(text)))
+
+    def between() -> tuple[list[Stretch], bool]:
+        return list(_as_read(text, (one for gap in gaps for one in _stretches(text, *gap, workspace)))), True
+
+    return Traced(text, said, found, workspace.remembered(("rest", text, *gaps), 4 * len(text), between))
 
 
 def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, voice: Voice) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from guard.core.beliefs import LIKELY
 from guard.core.messages import Clause, Message
@@ -12,6 +13,8 @@ from guard.text.words import Word, is_unspaced, unbroken
 
 _DISTINCTIVE = 5
 _NO_COINCIDENCE = 7
+# In words, searched for in one query.
+_BLOCK = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,29 +41,45 @@ def quotes(text: str, words: Sequence[Word], workspace: Workspace) -> list[Quote
 
 
 def _quotes(text: str, words: Sequence[Word], workspace: Workspace) -> Iterator[Quote]:
-    plain = [word.plain for word in words]
+    plain, position = [word.plain for word in words], 0
+    for start in range(0, len(words), _BLOCK):
+        firsts = range(max(start, position), min(start + _BLOCK, len(words)))
+        search = partial(_recorded_runs, text, words, plain, firsts, workspace)
+        # A new message then costs a long prompt only the blocks that it has words in common with.
+        key, is_long = ("runs", text, len(words), firsts), len(words) > _BLOCK
+        runs = workspace.remembered(key, _BLOCK, search, by_roster=False) if is_long else search()[0]
+        for first, last, wording in runs:
+            if first >= position and (origins := _origins(wording, workspace)):
+                yield Quote(words[first:last], origins)
+                position = last
+
+
+def _recorded_runs(
+    text: str, words: Sequence[Word], plain: list[str], firsts: range, workspace: Workspace
+) -> tuple[list[tuple[int, int, int]], bool]:
+    """The runs of words from `firsts` whose wording is in the index, the longest first at each place."""
     prints, index = workspace.fingerprints, workspace.index
-    openings = [
+    openings = [(first, prints.opening(plain[first : first + OPENING_WORDS])) for first in firsts]
+    openings += (
         (first, prints.wording(plain[first : first + size]))
-        for first in range(len(plain))
-        for size in range(OPENING_WORDS, 0, -1)
-        if size == OPENING_WORDS or _stands_alone(text, words, first, first + size)
-    ]
+        for first in firsts
+        if _is_break(text, words, first)
+        for size in range(1, OPENING_WORDS)
+        if _is_break(text, words, first + size)
+    )
     lengths = index.lengths({opening for _, opening in openings})
     runs = {(first, first + length) for first, opening in openings for length in lengths[opening]}
-    # The longest first, at each place.
     possible = [
         (first, last, prints.wording(plain[first:last]))
         for first, last in sorted(runs, key=lambda run: (run[0], -run[1]))
         if last <= len(plain)
-        and (is_distinctive(words[first:last]) or _stands_alone(text, words, first, last))
+        and (
+            is_distinctive(words[first : min(last, first + 2 * _DISTINCTIVE)])
+            or (_is_break(text, words, first) and _is_break(text, words, last))
+        )
     ]
-    index.expect_wordings({wording for _, _, wording in possible})
-    position = 0
-    for first, last, wording in possible:
-        if first >= position and (origins := _origins(wording, workspace)):
-            yield Quote(words[first:last], origins)
-            position = last
+    recorded = index.recorded_wordings({wording for _, _, wording in possible})
+    return [run for run in possible if run[2] in recorded], True
 
 
 def is_distinctive(words: Sequence[Word]) -> bool:
@@ -91,8 +110,8 @@ def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence
     return found
 
 
-def _stands_alone(text: str, words: Sequence[Word], first: int, last: int) -> bool:
-    if last > len(words):
-        return False
-    opens = first == 0 or text[words[first - 1].end : words[first].start] not in ("", " ")
-    return opens and (last == len(words) or text[words[last - 1].end : words[last].start] not in ("", " "))
+def _is_break(text: str, words: Sequence[Word], place: int) -> bool:
+    """Whether more than a space comes before the word at that place."""
+    if not 0 < place < len(words):
+        return place <= len(words)
+    return text[words[place - 1].end : words[place].start] not in ("", " ")
