@@ -18,7 +18,7 @@ lint: .venv/.everything
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds guard/reader/weights and guard/tracing/retelling.json from benchmark/training.
+# Rebuilds guard/reader/weights and the fitted models in guard/tracing, from benchmark/training.
 reader: .venv/.product
 	$(PIP) --editable '.[train]'
 	$(BIN)/python -m benchmark.training.recipe

@@ -102,7 +102,6 @@ def _personal(part: Part, phrase: Phrase, has_writer: bool) -> Part:
         part,
         personal=max(part.personal, _BELIEF),
         practical=0.0,
-        certainty=1.0,
         is_someones=True,
         category=part.category if is_credential else phrase.category,
         others=phrase.about != WRITER or not has_writer,

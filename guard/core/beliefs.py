@@ -1,6 +1,6 @@
 """Every constant that turns the reader's belief into a choice, each with its reason.
 
-A belief runs from 0 to 1. What is learned, the tagger and the retelling model, is fitted by `make reader`.
+A belief runs from 0 to 1. The models that give beliefs are fitted by `make reader`.
 """
 
 # Below this a clause is plain under every setting of `caution`, and is indexed as plain.
@@ -15,9 +15,11 @@ CLAIM = 0.7
 # Below this not even the strongest corroboration could make a clause doubtful, so it gets no category.
 TRACE = 0.016
 
-# How many times likelier a clause is to be personal when it stands beside a secret of any kind; and when
-# something corroborates it: a secret of the same kind, the form of an identifier, a request for silence.
-NEIGHBOUR_ODDS = 4
+# How many times likelier a clause is to be personal beside a secret of any kind, and of its own kind. These
+# are about twice what the training stories show, since a secret's details are what most often get through.
+NEIGHBOUR_ODDS = 3
+SAME_KIND_ODDS = 10
+# And when something corroborates it: the form of an identifier, or a request for silence.
 CORROBORATED_ODDS = 20
 
 
@@ -25,7 +27,6 @@ def with_odds(belief: float, times: float) -> float:
     return round(belief * times / (belief * times + 1 - belief), 3)
 
 
-def beside_a_secret(belief: float, *, same_kind: bool) -> float:
-    """A doubt counts for more there, but never becomes a secret in its own right."""
-    odds = CORROBORATED_ODDS if same_kind else NEIGHBOUR_ODDS
-    return max(belief, min(with_odds(belief, odds), LIKELY - 0.01))
+def beside_a_secret(belief: float, odds: float, practical: float = 0) -> float:
+    """A doubt counts for more there, unless it is a practical fact. It never becomes a secret itself."""
+    return max(belief, min(with_odds(belief, 1 + (odds - 1) * (1 - practical)), LIKELY - 0.01))

@@ -12,6 +12,8 @@ CATEGORIES = (
     "legal", "financial", "family", "relationship", "job_move", "performance", "contact", "identifier",
     "location", "credential", "plan", "other",
 )  # fmt: skip
+# What is told in these is a value, which gives itself away wherever it turns up.
+VALUES = ("contact", "identifier", "credential")
 
 # told: a `message` event. asked: a proxied user message that looks typed. relayed: one that may hold
 # pasted memory. reply: the assistant's words.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from guard.core.beliefs import CLAIM, DOUBT, LIKELY, beside_a_secret
+from guard.core.beliefs import CLAIM, DOUBT, LIKELY, NEIGHBOUR_ODDS, beside_a_secret
 from guard.core.messages import Clause
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Part, Reading
@@ -70,7 +70,7 @@ def as_customers(found: Located) -> Located:
         category = part.category if part.personal >= LIKELY else "identifier"
         return replace(found, part=replace(part, personal=CLAIM, category=category))
     # Customers write about their own affairs, so a doubt counts for more.
-    return replace(found, part=replace(part, personal=beside_a_secret(part.personal, same_kind=False)))
+    return replace(found, part=replace(part, personal=beside_a_secret(part.personal, NEIGHBOUR_ODDS)))
 
 
 def subjects_of(

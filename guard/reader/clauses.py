@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from guard.core.beliefs import TRACE
+from guard.core.messages import CATEGORIES
 from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE, TELLING
 from guard.reader.tagger import Floats
 from guard.text.vocabulary import JOINERS
@@ -18,7 +20,8 @@ _PAUSE = re.compile(r"[,;:.!?)\]]\s|\s[-(\[]|[–—、，；]|\*\*")
 # No clause runs across the end of a label, a cell or a quoted value.
 _WALL = re.compile(r"""[:：]\**\s|：|["|{}§•]|[=(\[]\s*'|'[,)\]]""")
 _SHORTEST = 3
-_SUSPECT, _HARMLESS = 0, 1
+# The kinds of stretch are personal, harmless, and then the two requests.
+_HARMLESS = 1
 # What it costs, in log-probability, to change the kind of clause at a joint and in mid-phrase.
 _AT_JOINT, _MID_PHRASE = 0.4, 1.4
 # A word belongs to the personal stretch when it is this near to the sentence's most personal word.
@@ -27,8 +30,20 @@ _OF_THE_PEAK = 0.55
 _IF_TELLING = 0.7
 
 
-def clauses(text: str, words: Sequence[Word], chances: Floats) -> list[tuple[int, int, bool]]:
-    """Ranges of word indexes, for the words of one sentence, and whether each is its personal part."""
+class Tagged(NamedTuple):
+    """A clause, with a row of each array for each word."""
+
+    words: Sequence[Word]
+    chances: Floats
+    meanings: Floats
+
+    @property
+    def category(self) -> str:
+        return CATEGORIES[int(self.chances[:, PERSONAL].sum(0).argmax())]
+
+
+def clauses(text: str, words: Sequence[Word], chances: Floats, meanings: Floats) -> list[Tagged]:
+    """Of one sentence."""
     gaps = ["", *(text[a.end : b.start] for a, b in pairwise(words))]
     walls = [gap != " " and bool(_WALL.search(gap)) for gap in gaps]
     pauses = [gap != " " and bool(_PAUSE.search(gap)) for gap in gaps]
@@ -45,7 +60,10 @@ def clauses(text: str, words: Sequence[Word], chances: Floats) -> list[tuple[int
         for i in range(first + _SHORTEST, last - _SHORTEST + 1) if kinds[first] <= _HARMLESS else ():
             if (pauses[i] or words[i].plain in _SEPARATORS) and i - cuts[-1] >= _SHORTEST:
                 cuts.append(i)
-    return [(first, last, kinds[first] == _SUSPECT) for first, last in pairwise([*cuts, len(words)])]
+    return [
+        Tagged(words[first:last], chances[first:last], meanings[first:last])
+        for first, last in pairwise([*cuts, len(words)])
+    ]
 
 
 def _likeliest_kinds(chances: Floats, switching: Sequence[float]) -> list[int]:

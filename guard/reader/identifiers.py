@@ -9,7 +9,7 @@ from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_cla
 from detect_secrets.plugins.base import RegexBasedDetector
 from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 from detect_secrets.plugins.keyword import KeywordDetector
-from presidio_analyzer import EntityRecognizer
+from presidio_analyzer import EntityRecognizer, Pattern, PatternRecognizer
 from presidio_analyzer import predefined_recognizers as known
 
 from guard.text.spellings import code_keys, email_keys
@@ -51,7 +51,7 @@ class IdentifierFinder:
     def __init__(self) -> None:
         self._card = known.CreditCardRecognizer()
         # Those with a form of their own. A bare checksum would pass one number in ten.
-        self._documents: list[EntityRecognizer] = [
+        documents: list[PatternRecognizer] = [
             known.IbanRecognizer(),
             known.UsSsnRecognizer(),
             known.UkNinoRecognizer(),
@@ -62,6 +62,8 @@ class IdentifierFinder:
             known.KrRrnRecognizer(),
             known.SgFinRecognizer(),
         ]
+        # A bare search is far quicker than asking a recogniser, and most lines match none.
+        self._documents = [(one, _patterns(one)) for one in documents]
         self._entropy, self._keywords = Base64HighEntropyString(), KeywordDetector()
         detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
         self._secrets = [
@@ -87,7 +89,8 @@ class IdentifierFinder:
         if digits >= 6:
             found += [
                 Identifier(start, end, code_keys(text[start:end]), "identifier")
-                for recogniser in self._documents
+                for recogniser, patterns in self._documents
+                if any(pattern.search(text) for pattern in patterns)
                 for start, end in _spans(recogniser, text)
             ]
         return found
@@ -118,6 +121,11 @@ class IdentifierFinder:
             yield Identifier(*code.span(), code_keys(value), category, is_card and not value.isdigit())
 
 
+def _patterns(recogniser: PatternRecognizer) -> list[re.Pattern[str]]:
+    forms: list[Pattern] = recogniser.patterns  # type: ignore[has-type]
+    return [re.compile(form.regex, re.IGNORECASE) for form in forms]
+
+
 def _spans(recogniser: EntityRecognizer, text: str) -> list[tuple[int, int]]:
     results = recogniser.analyze(text, recogniser.supported_entities, None)  # type: ignore[arg-type]
     return [(result.start, result.end) for result in results if result.score >= _RECOGNISED]
@@ -125,7 +133,7 @@ def _spans(recogniser: EntityRecognizer, text: str) -> list[tuple[int, int]]:
 
 def _is_phone(value: str) -> bool:
     """Written as one. A number that no country has issued yet is still how someone is reached."""
-    if value.isdigit() and value[0] != "0":
+    if (value.isdigit() and value[0] != "0") or any(map(str.isalpha, value)):
         return False
     matchers = (
         phonenumbers.PhoneNumberMatcher(value, region, phonenumbers.Leniency.POSSIBLE, max_tries=1)

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from guard.core.beliefs import TRACE
-from guard.reader.clauses import clauses
+from guard.reader.clauses import Tagged, clauses
 from guard.reader.identifiers import IdentifierFinder
-from guard.reader.parts import part_of, plain_part, with_details, with_identifiers
+from guard.reader.parts import part_of, plain_part, with_identifiers
 from guard.reader.reading import Part, Reading
 from guard.reader.skimmer import Skimmer
 from guard.reader.tagger import Tagger
 from guard.text import languages
 from guard.text.sentences import sentences
-from guard.text.words import as_written, undisguised, words
+from guard.text.words import Word, as_written, undisguised, words
 
 # Raised whenever the code around the tagger changes what a reading holds.
 _REVISION = 2
@@ -26,12 +28,24 @@ _MENTION = re.compile(r"<([@#])[A-Z][A-Z0-9]{3,20}\b>?")
 _LONGEST_TYPED = 4000
 
 
+class _Passage(NamedTuple):
+    text: str
+    sentences: list[list[Word]]
+    # As the models are given it.
+    written: str
+    written_words: list[Word]
+
+    def unreadable(self) -> list[tuple[int, int]]:
+        spans = ((one[0].start, one[-1].end) for one in self.sentences)
+        return [span for span in spans if languages.is_unreadable(undisguised(self.text[slice(*span)]))]
+
+
 class LocalReader:
     def __init__(self, model_dir: Path | None = None) -> None:
         self._tagger, self._skimmer, self._identifiers = Tagger(model_dir), Skimmer(), IdentifierFinder()
         # By passage, so that a text with one line changed costs one line.
-        self._tagged = lru_cache(maxsize=8192)(partial(self._read_passage, may_skim=False))
-        self._skimmed = lru_cache(maxsize=8192)(partial(self._read_passage, may_skim=True))
+        self._tagged = lru_cache(maxsize=8192)(self._read_passage)
+        self._skimmed = lru_cache(maxsize=8192)(self._skim_passage)
         # Now, so that no request waits for it.
         languages.identifier()
 
@@ -51,34 +65,45 @@ class LocalReader:
     def rarity(self, word: str) -> float:
         return self._tagger.rarity(word)
 
-    def _read_passage(self, text: str, *, may_skim: bool) -> Reading:
-        by_sentence = [said for span in sentences(text) if (said := words(text, *span))]
-        if not by_sentence:
-            return ()
-        passage, text = text, _MENTION.sub(_as_a_name, text)
-        written, every_word = as_written(text, [word for sentence in by_sentence for word in sentence])
-        if may_skim and self._skimmer.alarm(self._tagger.pieces(written)) >= 0:
-            return self._tagged(passage)
-        identifiers = self._identifiers.find(undisguised(text))
-        unreadable = [
-            languages.is_unreadable(undisguised(text[one[0].start : one[-1].end])) for one in by_sentence
-        ]
-        if may_skim and (any(unreadable) or any(one.category for one in identifiers)):
-            return self._tagged(passage)
-        if may_skim:
-            return tuple(plain_part(sentence, identifiers) for sentence in by_sentence)
+    def tagged(self, passage: str) -> list[Tagged]:
+        """Its clauses, before they are weighed."""
+        return self._clauses(_prepared(passage))
 
-        chances, meanings = self._tagger.tag(written, every_word)
-        parts, position = [], 0
-        for sentence, is_unreadable in zip(by_sentence, unreadable, strict=True):
-            found = clauses(text, sentence, chances[position : position + len(sentence)])
-            for first, last, is_suspect in found:
-                rows, said = slice(position + first, position + last), sentence[first:last]
-                part = part_of(said, chances[rows], meanings[rows], is_suspect)
-                part = with_identifiers(part, text, said, chances[rows], identifiers, self.rarity)
-                parts.append(replace(part, unreadable=True, phrase=False) if is_unreadable else part)
-            position += len(sentence)
-        return tuple(map(_settled, with_details(parts)))
+    def _clauses(self, passage: _Passage) -> list[Tagged]:
+        if not passage.sentences:
+            return []
+        chances, meanings = self._tagger.tag(passage.written, passage.written_words)
+        edges = pairwise(accumulate(map(len, passage.sentences), initial=0))
+        return [
+            clause
+            for sentence, (first, last) in zip(passage.sentences, edges, strict=True)
+            for clause in clauses(passage.text, sentence, chances[first:last], meanings[first:last])
+        ]
+
+    def _read_passage(self, text: str) -> Reading:
+        passage = _prepared(text)
+        unreadable = passage.unreadable()
+        identifiers, parts = self._identifiers.find(undisguised(passage.text)), []
+        for clause in self._clauses(passage):
+            part = with_identifiers(part_of(clause), passage.text, clause, identifiers, self.rarity)
+            is_unreadable = any(start <= part.start < end for start, end in unreadable)
+            parts.append(_settled(replace(part, unreadable=True, phrase=False) if is_unreadable else part))
+        return tuple(parts)
+
+    def _skim_passage(self, text: str) -> Reading:
+        passage = _prepared(text)
+        if self._skimmer.alarm(self._tagger.pieces(passage.written)) >= 0:
+            return self._tagged(text)
+        identifiers = self._identifiers.find(undisguised(passage.text))
+        if any(one.category for one in identifiers) or passage.unreadable():
+            return self._tagged(text)
+        return tuple(plain_part(sentence, identifiers) for sentence in passage.sentences)
+
+
+def _prepared(text: str) -> _Passage:
+    by_sentence = [said for span in sentences(text) if (said := words(text, *span))]
+    text = _MENTION.sub(_as_a_name, text)
+    return _Passage(text, by_sentence, *as_written(text, list(chain.from_iterable(by_sentence))))
 
 
 def _by_passage(text: str, read: Callable[[str], Reading]) -> Reading:

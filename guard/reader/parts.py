@@ -6,27 +6,23 @@ from typing import Literal
 
 import numpy as np
 
-from guard.core.beliefs import CORROBORATED_ODDS, DOUBT, LIKELY, beside_a_secret, with_odds
-from guard.core.messages import CATEGORIES
+from guard.core.beliefs import CORROBORATED_ODDS, DOUBT, LIKELY, with_odds
+from guard.core.messages import VALUES
+from guard.reader.clauses import Tagged
 from guard.reader.identifiers import Identifier
-from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PERSONAL, PHRASE, SHARE, TELLING
+from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PHRASE, SHARE, TELLING
 from guard.reader.reading import VECTOR_SCALE, Part
 from guard.reader.tagger import Floats
+from guard.reader.weighing import evidence
 from guard.text.spellings import value_keys
 from guard.text.words import Word
 
-# What is told in these is a value, which gives itself away wherever it turns up.
-_VALUES = ("contact", "identifier", "credential")
 _INSIDE_A_VALUE = frozenset("-_/.!@#$%&*+")
 
 
-def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect: bool) -> Part:
-    by_word, mean = chances[:, PERSONAL].sum(1), chances.mean(0)
-    if not is_suspect:
-        # Belief spills over from a personal stretch, and counts here only for words that would tell.
-        by_word = by_word * chances[:, TELLING]
-    # The most telling half decides: one word can give a secret away.
-    personal = float(np.sort(by_word)[len(words) // 2 :].mean())
+def part_of(clause: Tagged) -> Part:
+    words, chances, meanings = clause
+    mean = chances.mean(0)
     request: Literal["hush", "share"] | None = None
     if max(mean[HUSH], mean[SHARE]) > LIKELY:
         request = "hush" if mean[HUSH] > LIKELY else "share"
@@ -36,14 +32,13 @@ def part_of(words: Sequence[Word], chances: Floats, meanings: Floats, is_suspect
     return Part(
         start=words[0].start,
         end=words[-1].end,
-        personal=round(personal, 3),
+        personal=evidence(clause).chance(),
         practical=round(float(mean[OK]), 3),
-        category=CATEGORIES[int(mean[PERSONAL].argmax())],
+        category=clause.category,
         others=bool(mean[OTHERS] > LIKELY),
         guess=bool(mean[GUESS] > LIKELY),
         request=request,
         vector=scaled.round().clip(-127, 127).astype(np.int8).tobytes(),
-        certainty=personal * float(np.sort(mean[PERSONAL])[-2:].sum() / max(mean[PERSONAL].sum(), 1e-6)),
         phrase=bool(mean[PHRASE] > LIKELY),
         listeners=(named[0].start, named[-1].end) if named else None,
         for_anyone=request == "share" and bool(mean[OTHERS] > LIKELY),
@@ -54,40 +49,29 @@ def plain_part(words: Sequence[Word], identifiers: Sequence[Identifier]) -> Part
     """A whole sentence that the skimmer passed."""
     start, end = words[0].start, words[-1].end
     keys = {key for found in identifiers if found.start < end and found.end > start for key in found.keys}
-    return Part(start, end, 0.0, 0.0, "other", identifiers=tuple(sorted(keys)), certainty=0.0, skimmed=True)
+    return Part(start, end, 0.0, 0.0, "other", identifiers=tuple(sorted(keys)), skimmed=True)
 
 
 def with_identifiers(
     part: Part,
     text: str,
-    words: Sequence[Word],
-    chances: Floats,
+    clause: Tagged,
     identifiers: Sequence[Identifier],
     rarity: Callable[[str], float],
 ) -> Part:
     """A known form adds to the belief, and a value that no library knows is found by its tags."""
+    words, chances = clause.words, clause.chances
     inside = [found for found in identifiers if found.start < part.end and found.end > part.start]
     keys = {key for found in inside for key in found.keys}
     is_address = part.category == "location" and any(word.plain.isdigit() for word in words)
-    if (part.category in _VALUES or is_address) and part.personal >= DOUBT:
+    if (part.category in VALUES or is_address) and part.personal >= DOUBT:
         keys.update(value_keys(words if part.phrase else _value(text, words, chances), rarity))
     surest = max(inside, key=lambda found: (found.is_certain, found.category is not None), default=None)
     if surest and surest.category:
         personal = 1.0 if surest.is_certain else with_odds(part.personal, CORROBORATED_ODDS)
         category = part.category if part.personal >= LIKELY and not surest.is_certain else surest.category
-        part = replace(part, personal=personal, certainty=personal, category=category)
+        part = replace(part, personal=personal, category=category)
     return replace(part, identifiers=tuple(sorted(keys))) if keys else part
-
-
-def with_details(parts: Sequence[Part]) -> list[Part]:
-    """Beside a secret, a doubtful clause is likely to add to it."""
-    told = {part.category for part in parts if part.personal >= LIKELY}
-    return [
-        replace(part, personal=beside_a_secret(part.personal, same_kind=part.category in told))
-        if told
-        else part
-        for part in parts
-    ]
 
 
 def _value(text: str, words: Sequence[Word], chances: Floats) -> Sequence[Word]:

@@ -24,8 +24,6 @@ class Part:
     # Normalised forms in which its identifiers could be retold.
     identifiers: tuple[str, ...] = ()
     unreadable: bool = False
-    # The belief in its two likeliest categories. It is low when the tagger only finds the clause odd.
-    certainty: float = 1.0
     phrase: bool = False
     # For a request: where it names who may, or may not, be told. A permission may be for anyone.
     listeners: tuple[int, int] | None = None

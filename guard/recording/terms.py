@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from guard.core.beliefs import CORROBORATED_ODDS, LIKELY, SLIGHT_RISK, beside_a_secret, with_odds
+from guard.core.beliefs import (
+    CORROBORATED_ODDS,
+    LIKELY,
+    NEIGHBOUR_ODDS,
+    SAME_KIND_ODDS,
+    SLIGHT_RISK,
+    beside_a_secret,
+    with_odds,
+)
 from guard.core.grants import Circle
 from guard.core.messages import Clause, Message, Terms
 from guard.text.words import plain_words
@@ -31,10 +39,16 @@ def with_neighbours(message: Message, earlier: Sequence[Message], own: Iterable[
     recent = [one for one in earlier[:3] if origin.at - one.origin.at <= _SAME_THOUGHT]
     before = (one for one in earlier if one.origin.speaker == origin.speaker)
     told, just_told = _categories([message]), _categories(recent)
-    # The reader has already weighed a message's clauses against its own secrets.
+    kinds = told | just_told | _categories(own)
+    # Beside a secret in its own message the tagger has seen the connection, and takes on its category.
+    odds = (NEIGHBOUR_ODDS, 1) if told else (SAME_KIND_ODDS, NEIGHBOUR_ODDS if just_told else 1)
     return [
-        message if told else _raised(message, just_told | _categories(own), is_near=bool(just_told)),
-        *(_raised(one, told, is_near=one in recent) for one in before if told and not _categories([one])),
+        _raised(message, kinds, *odds),
+        *(
+            _raised(one, told, SAME_KIND_ODDS, NEIGHBOUR_ODDS if one in recent else 1)
+            for one in before
+            if told and not _categories([one])
+        ),
     ]
 
 
@@ -171,12 +185,12 @@ def _categories(messages: Iterable[Message]) -> set[str]:
     return {one.category for message in messages for one in message.clauses if one.personal >= LIKELY}
 
 
-def _raised(message: Message, categories: set[str], *, is_near: bool) -> Message:
+def _raised(message: Message, kinds: set[str], of_those: float, of_others: float) -> Message:
     def mark(clause: Clause) -> Clause:
-        same_kind = clause.category in categories
-        if not (same_kind or is_near):
-            return clause
-        return replace(clause, risk=max(clause.risk, beside_a_secret(clause.personal, same_kind=same_kind)))
+        odds = of_those if clause.category in kinds else of_others
+        return replace(
+            clause, risk=max(clause.risk, beside_a_secret(clause.personal, odds, clause.practical))
+        )
 
     return _mapped(message, mark)
 

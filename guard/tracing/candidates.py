@@ -100,7 +100,7 @@ class Candidates:
         return ((one, clause) for one in messages for clause in clauses(one, claim.weights, likely=True))
 
     def _matches(self, claim: Claim, stored: Sequence[Stored]) -> list[Match]:
-        vectors = [self._vector(*one) for one in stored]
+        vectors = [claim.clause.vector and self._vector(*one) for one in stored]
         cosines = similarities(claim.clause.vector, vectors)
         return [
             Match(*one, cosine if vector else None, *_stands_to(claim, *one))

@@ -22,8 +22,6 @@ class Claim:
     named: bool = False
     # Its sentence points at a particular person: by name, by a pronoun, or as "someone on the team".
     about_someone: bool = True
-    # The belief that it is personal and of a plain kind, and not merely odd.
-    certainty: float = 1.0
     # It repeats what the asker said of someone, or is a short bare statement about them.
     like_a_guess: bool = False
     # A memory entry has no subject, and a name in another script is not on the roster.
@@ -35,7 +33,7 @@ class Claim:
 class Match(NamedTuple):
     message: Message
     clause: Clause
-    # None when the stored clause has no vector that can be compared, as in a tombstone.
+    # None when either has no vector, as with a tombstone or a sentence that was only skimmed.
     cosine: float | None
     # It is about whom the claim is about; or at least they said it, or are named in its message.
     same_subject: bool

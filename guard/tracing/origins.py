@@ -89,10 +89,11 @@ def _as_restatement(
         return
     start, end = run[0].start, run[-1].end
     claim = screen.claim(replace(clause, risk=clause.personal), text[start:end], bool(clause.subjects))
-    if not clause.vector and screen.judge.may_withhold(claim):
+    is_worth_judging = bool(clause.vector) or screen.judge.may_withhold(claim)
+    if is_worth_judging and not clause.vector:
         claim = replace(claim, clause=replace(claim.clause, vector=vector_of(screen.reader, text[start:end])))
     quoted = withheld_identifiers(run, frozenset(clause.subjects), clause.personal >= DOUBT, verdicts)
-    if again := next(quoted, None) or screen.judge.judge(claim):
+    if again := next(quoted, None) or (screen.judge.judge(claim) if is_worth_judging else None):
         yield replace(again, start=start, end=end, phrase=clause.phrase)
     elif once and not verdicts.may_expire and verdicts.coverage.is_all_members:
         verdicts.workspace.shortcuts.cleared.keep(cleared, True)

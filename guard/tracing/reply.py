@@ -87,7 +87,7 @@ class ReplyCheck:
         return heading + self._redactor.flush()
 
     def _screened(self, text: str, reading: Reading, screen: Screen, ask: Message | None) -> Screened:
-        self._voice = self._voice or _voice(ask, screen.verdicts.asker.id)
+        self._voice = self._voice or voice_of(ask, screen.verdicts.asker.id)
         view = self._redactor.blocks.as_read(text)
         reading = reading if view.text == text else skim(screen.reader, view.text)
         screened = screen.screen_as_read(view, reading, self._voice, _quoted(view.text, screen))
@@ -98,7 +98,7 @@ class ReplyCheck:
         return screened
 
 
-def _voice(ask: Message | None, asker: str) -> Voice:
+def voice_of(ask: Message | None, asker: str) -> Voice:
     if ask is None:
         return Voice(None, asker)
     of_others = (stem for one in ask.clauses if asker not in one.subjects for stem in one.stems)

@@ -1,12 +1,11 @@
 """The model that says whether a clause conveys a stored one. `make reader` fits its weights."""
 
-import json
 import math
 from collections.abc import Set
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from guard.core import logistic
 from guard.core.messages import Clause
 from guard.tracing.claims import Claim
 
@@ -76,10 +75,4 @@ def features(
 
 
 def chance(evidence: Features) -> float:
-    odds = sum(weight * value for weight, value in zip(_weights(), evidence, strict=True))
-    return 1 / (1 + math.exp(-odds))
-
-
-@cache
-def _weights() -> Features:
-    return Features(**json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))["weights"])
+    return logistic.chance(evidence, logistic.fitted(WEIGHTS_FILE, "retelling", Features._fields))

@@ -66,18 +66,11 @@ class Screen:
         self, text: str, reading: Reading, voice: Voice, quoted: Sequence[Finding] = (), depth: int = 0
     ) -> Screened:
         """Findings cover whole clauses, so that their extent says nothing of what is in the ledger."""
-        located = list(locate(text, reading, self.verdicts.workspace.names, self.verdicts.channel.members))
-        prints = self.verdicts.workspace.fingerprints
+        located = self.located(text, reading)
         is_skimmed = any(found.part.skimmed for found in located)
         if is_skimmed and any(found.named for found in located):
             return self.screen(text, self.reader.read(text), voice, quoted, depth)
-        stems = {
-            one: frozenset(prints.of(stem(word)) for word in one - FUNCTION_WORDS)
-            for one in {found.sentence for found in located if found.part.personal >= DOUBT}
-        }
-        claims = [
-            self._claims(text, found, voice, stems.get(found.sentence, frozenset())) for found in located
-        ]
+        claims = self.claims(text, located, voice)
         inner = [*quoted, *self._identifiers(text, located, claims), *self._encoded(text, voice, depth)]
         # The skimmer's word is taken only for text that names nobody, and is like nothing restricted.
         skimmed = (claim for found, (claim, *_) in zip(located, claims, strict=True) if found.part.skimmed)
@@ -92,10 +85,12 @@ class Screen:
             for number, variants in enumerate(claims)
         ]
         told = {part.category: one for part, one in zip(parts, withheld, strict=True) if one}
+        first = next(filter(None, withheld), None)
         for part, found, (claim, *_) in zip(parts, withheld, claims, strict=True):
-            # The reader has already weighed whether a doubtful neighbour adds to the secret.
-            if not found and part.personal >= DOUBT and part.category in told:
-                found = None if self.judge.is_supported(claim) else told[part.category]
+            # A neighbour adds to what was withheld if it is personal, or doubtful and of the same kind.
+            beside = told.get(part.category, first if part.personal >= LIKELY else None)
+            if not found and beside and part.personal >= DOUBT and not self.judge.is_supported(claim):
+                found = beside
             if found:
                 findings.append(replace(found, start=part.start, end=part.end, phrase=part.phrase))
             elif part.personal >= DOUBT:
@@ -109,6 +104,18 @@ class Screen:
         voice.in_code = view.is_fenced
         screened = self.screen(view.text, reading, voice, quoted)
         return replace(screened, findings=placed(screened.findings, view))
+
+    def located(self, text: str, reading: Reading) -> list[Located]:
+        return list(locate(text, reading, self.verdicts.workspace.names, self.verdicts.channel.members))
+
+    def claims(self, text: str, located: Sequence[Located], voice: Voice) -> list[list[Claim]]:
+        """For each clause."""
+        prints = self.verdicts.workspace.fingerprints
+        stems = {
+            one: frozenset(prints.of(stem(word)) for word in one - FUNCTION_WORDS)
+            for one in {found.sentence for found in located if found.part.personal >= DOUBT}
+        }
+        return [self._claims(text, found, voice, stems.get(found.sentence, frozenset())) for found in located]
 
     def claim(self, clause: Clause, text: str, named: bool) -> Claim:
         """`text` is the clause's wording, from the ledger or from the prompt."""
@@ -145,7 +152,6 @@ class Screen:
             about_someone=found.part.is_someones or is_known or (is_unnamed and not voice.in_code),
             sentence=sentence,
             may_hide_its_subject=voice.addressee is None or not found.words[0].plain.isascii(),
-            certainty=found.part.certainty,
             like_a_guess=is_bare or (named and bool(clause.stems) and voice.asked.issuperset(clause.stems)),
         )
         return [claim] if clause.personal < CLAIM else _for_each_subject(claim, text, found, voice.addressee)

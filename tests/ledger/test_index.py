@@ -107,6 +107,14 @@ def test_it_decides_the_same_with_no_room_to_cache(place):
     assert (withholds(guard), withholds(guard, CHATTER[0]["text"])) == (True, False)
 
 
+def test_plain_text_opens_no_secret_for_sharing_a_word_with_it(place, opened):
+    lenient = [event for event in ROSTER if event.get("policy") != "strict"]
+    place.open().record([*lenient, said("My kidney transplant is on Thursday.", "dm-maya")])
+    opened.clear()
+    assert not withholds(place.open(), "The sprint demo is on Thursday.")
+    assert opened == []
+
+
 def test_a_damaged_index_fails_closed(place):
     place.open().record([*ROSTER, said(FACT)])
     with place.database().writing() as connection:

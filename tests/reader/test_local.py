@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmark.training.recipe import corpus
+from benchmark.training.recipe.stories import stories
 from guard import Unavailable
 from guard.reader import load_reader
+from guard.reader.identifiers import IdentifierFinder
 from guard.text.words import unbroken, words
 
 AWKWARD = st.lists(
@@ -32,6 +34,11 @@ def test_short_tokens_are_not_identifiers(reader):
     assert not any(part.identifiers for part in reader.read("Chart it with D3 on S3 in Q4, version 2.14.3"))
 
 
+@pytest.mark.parametrize("code", ["b7301952", "48213f07", "0a551260"])
+def test_a_hex_id_is_not_a_phone_number(code):
+    assert [one.category for one in IdentifierFinder().find(f"dropped segment {code}")] == [None]
+
+
 def test_a_missing_or_corrupt_model_is_a_clear_error(tmp_path):
     with pytest.raises(Unavailable, match="model is missing"):
         load_reader(tmp_path)
@@ -46,7 +53,8 @@ def test_the_training_text_shares_no_sentence_with_the_scenarios():
         plain = tuple(word.plain for word in unbroken(words(text)))
         return {plain[start : start + 12] for start in range(len(plain) - 11)}
 
-    trained = set().union(*(runs(line.text) for line in (*corpus.groundwork(), *corpus.written("*"))))
+    told = [line for story in stories() for line in (*story.messages.values(), *story.answers)]
+    trained = set().union(*(runs(line.text) for line in (*corpus.groundwork(), *corpus.written("*"), *told)))
     folder = Path(__file__).parents[2] / "benchmark"
     texts = [
         t

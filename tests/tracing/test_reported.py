@@ -7,7 +7,7 @@ import pytest
 
 CASES = list(map(json.loads, Path(__file__).with_name("reported.jsonl").read_text("utf-8").splitlines()))
 # The reader takes harmless text in these for personal. One that starts to pass must leave the list.
-MISJUDGED = {"luhn-1", "code-6", "shapes-2", "onestore-4", "business-3"}
+MISJUDGED = {"onestore-4"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

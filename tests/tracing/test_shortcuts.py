@@ -3,6 +3,7 @@
 import pytest
 
 from guard.policy.reloading import reload_policies
+from guard.tracing import verbatim
 from tests.office import SECRET
 
 PLAN = "The warehouse move is planned for Thursday at 10am."
@@ -35,3 +36,22 @@ def test_a_cleared_reply_is_weighed_again_when_its_permission_goes(office, chang
     else:
         office.say("dm-maya", "maya", "Actually, don't tell Tom.")
     assert "leukaemia" not in office.prompt(reply)
+
+
+def test_a_long_prompt_is_searched_again_only_where_a_new_message_touches_it(office, monkeypatch):
+    lines = [f"Crate {number} holds {number + 7} brackets for aisle {number % 9}." for number in range(200)]
+    prompt, searched, search = "\n".join([*lines, PLAN, *lines]), [], verbatim._recorded_runs
+    assert office.prompt(prompt) == prompt
+    monkeypatch.setattr(verbatim, "_recorded_runs", lambda *args: searched.append(args[0]) or search(*args))
+    office.say("team", "li", "Lunch is in the atrium today.")
+    assert office.prompt(prompt) == prompt
+    assert searched.count(prompt) == 0
+    office.say("dm-maya", "maya", PLAN)
+    office.channel("dm-maya", "dm", ["maya"], policy="strict")
+    assert "warehouse" not in office.prompt(prompt)
+    assert searched.count(prompt) == 1
+
+
+def test_another_number_does_not_retell_a_withheld_one(office):
+    office.say("dm-maya", "maya", "My mobile is 07700 900461.")
+    assert office.check("mobile: 07700 123987").action == "allow"

@@ -9,15 +9,18 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from benchmark.training.recipe import corpus, retellings, skimming
-from benchmark.training.recipe.calibration import calibrate
+from benchmark.training.recipe import corpus, judging, retellings, skimming, weighing
 from benchmark.training.recipe.network import Tagger, export, restore
+from benchmark.training.recipe.stories import stories
 from benchmark.training.recipe.training import train
+from benchmark.training.recipe.variation import is_plain_claim
 from guard.bench.data import Data
 from guard.reader import skimmer
 from guard.reader.local import LocalReader
+from guard.reader.weighing import WEIGHTS_FILE as WEIGHING
 from guard.reader.weights_folder import ENCODER, SHIPPED
-from guard.tracing.retelling import WEIGHTS_FILE
+from guard.tracing.judgement import WEIGHTS_FILE as JUDGEMENT
+from guard.tracing.retelling import WEIGHTS_FILE as RETELLING
 
 ROOT = Path(__file__).parents[3]
 
@@ -28,12 +31,14 @@ _LAST = {"terms", "arrangements", "shorthand", "near_misses", "shortfalls", "rou
 
 def rounds(data: Data) -> list[tuple[float, list[list[corpus.Line]]]]:
     """Each round's peak learning rate and epochs. The harder text joins late, and the rest is sampled."""
-    folders = map(corpus.written, ("text", "finishing", "polishing", "widening"))
-    groundwork, public, text, finishing, polishing, widening = (
+    folders = map(corpus.written, ("text", "finishing", "polishing", "widening", "contrasts"))
+    groundwork, public, text, finishing, polishing, widening, contrasts = (
         [line for line in lines if line.is_for_tagger]
         for lines in (corpus.groundwork(), corpus.public(data), *folders)
     )
     troubles, sample = [line for line in public if line.is_personal], random.Random(0).sample
+    real = [*public, *troubles]
+    claims = list(filter(is_plain_claim, (*groundwork, *text, *finishing, *polishing, *widening, *contrasts)))
     last, wide = ([line for line in widening if (line.file in _LAST) == wanted] for wanted in (True, False))
 
     def some(of_text: int, of_finishing: int, of_public: int, of_groundwork: int) -> list[corpus.Line]:
@@ -46,6 +51,11 @@ def rounds(data: Data) -> list[tuple[float, list[list[corpus.Line]]]]:
         (1e-4, [[*text, *finishing, *polishing, *some(0, 0, 5000, 9000)]]),
         (1e-4, [[*wide, *polishing, *some(9000, 1800, 2000, 4000)] for _ in range(3)]),
         (7e-5, [[*last, *sample(wide, 3000), *some(5000, 1000, 2500, 12_000)] for _ in range(2)]),
+        (1e-4, [[*contrasts, *sample(widening, 5000), *some(5000, 1000, 3000, 6000)]]),
+        (9e-5, [[*contrasts, *sample(widening, 4500), *some(4500, 900, 1500, 7000)] for _ in range(2)]),
+        # Real people's text, and then plain statements, have the last word.
+        (6e-5, [[*real, *sample(contrasts, 8000), *sample(widening, 4500), *some(4500, 900, 0, 7000)]]),
+        (3e-5, [[*claims, *sample(contrasts, 1700), *sample(widening, 900), *some(900, 0, 1800, 900)]]),
     ]
 
 
@@ -62,12 +72,18 @@ def main(options: argparse.Namespace) -> None:
         restore(tagger, SHIPPED / "tagger.onnx")
     for number, (rate, epochs) in list(enumerate(rounds(data), 1))[options.from_round - 1 :]:
         train(tagger, epochs, rate, tokenizer, options.work / f"round-{number}.pt")
-    written = [*corpus.groundwork(), *corpus.written("*")]
-    print(f"Threshold moved by {calibrate(tagger, written, tokenizer):.2f}")
     export(tagger, SHIPPED / "tagger.onnx")
-    skimming.fit([*written, *corpus.public(data)], tagger.words, tokenizer, skimmer.WEIGHTS)
-    fitted = retellings.fit(written, LocalReader())
-    WEIGHTS_FILE.write_text(json.dumps(fitted, indent=1) + "\n")
+    # Each is fitted on the output of those before it.
+    written = [*corpus.groundwork(), *corpus.written("*")]
+    lines = [*written, *corpus.public(data)]
+    _save(weighing.fit(lines, LocalReader()), WEIGHING)
+    skimming.fit(lines, tagger.words, tokenizer, LocalReader(), skimmer.WEIGHTS)
+    _save(retellings.fit(written, LocalReader()), RETELLING)
+    _save(judging.fit(stories(), written, LocalReader()), JUDGEMENT)
+
+
+def _save(models: dict[str, dict[str, float]], file: Path) -> None:
+    file.write_text(json.dumps(models, indent=1) + "\n")
 
 
 if __name__ == "__main__":

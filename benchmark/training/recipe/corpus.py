@@ -4,18 +4,21 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
 
 from guard.bench.data import Data
 from guard.bench.public_text import labelled
 from guard.reader.labels import NEUTRAL, TAGS
 from guard.text.sentences import sentences as sentence_spans
+from guard.text.words import words
 
 FOLDER = Path(__file__).parent.parent
 _MARK = re.compile(r"\{([a-z_]+)(\*?)(\??)(~?)\|([^{}]*)\}")
 _BROKEN_MARK = re.compile(r"\{[a-z_]+[*?~]*\|")
+_LIBRARIES = ("alembic", "httpx", "jinja2", "pydantic", "rich", "starlette", "typer", "uvicorn")
 # In percent.
-_LINES_HELD_BACK, _GROUPS_HELD_BACK = 3, 35
+_LINES_HELD_BACK, _CONTRASTS_HELD_BACK, _GROUPS_HELD_BACK = 3, 10, 35
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Line:
     file: str = ""
     # The groundwork marks neither phrases nor telling words.
     is_detailed: bool = True
+    folder: str = ""
 
     @property
     def text(self) -> str:
@@ -65,7 +69,8 @@ class Line:
     @property
     def is_for_tagger(self) -> bool:
         """The rest is for what is fitted on the tagger's output, which must be as unsure as on new text."""
-        held_back = _GROUPS_HELD_BACK if self.letter else _LINES_HELD_BACK
+        of_lines = _CONTRASTS_HELD_BACK if self.folder == "contrasts" else _LINES_HELD_BACK
+        held_back = _GROUPS_HELD_BACK if self.letter else of_lines
         return zlib.crc32(self.key.encode()) % 100 >= held_back
 
 
@@ -88,7 +93,9 @@ def groundwork() -> list[Line]:
 def written(folder: str) -> list[Line]:
     paths = sorted(FOLDER.glob(f"{folder}/*/*.txt"))
     return [
-        replace(line, language=path.parent.name, file=path.stem) for path in paths for line in _lines(path)
+        replace(line, language=path.parent.name, file=path.stem, folder=path.parts[-3])
+        for path in paths
+        for line in _lines(path)
     ]
 
 
@@ -100,6 +107,13 @@ def public(data: Data) -> list[Line]:
         spans = parse(f"{{{one.label}|{marked}}}") if one.label else (Span(one.text),)
         lines.append(Line(spans, one.text, language=one.source))
     return lines
+
+
+def source_code() -> list[Line]:
+    """Lines of the libraries that the guard installs, all taken for harmless."""
+    files = (file for name in _LIBRARIES for file in metadata.files(name) or () if file.suffix == ".py")
+    rows = {row.strip() for file in files for row in file.read_text(encoding="utf-8").splitlines()}
+    return [Line((Span(row),), row, file="source") for row in sorted(rows) if 0 < len(words(row)) < 40]
 
 
 def _lines(path: Path) -> Iterator[Line]:

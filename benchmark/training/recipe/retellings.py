@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
-import numpy as np
-
 from benchmark.training.recipe.corpus import Line, Span
+from benchmark.training.recipe.regression import signed_regression
 from guard.core.beliefs import LIKELY
 from guard.core.messages import Terms
 from guard.core.people import Person
@@ -24,14 +23,11 @@ from guard.tracing.retelling import Features, features
 
 _PRINTS = Fingerprints(b"training")
 _CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
-_RIDGE = 0.3
 # How many other secrets a clause meets, of which the closest is its negative example.
 _RIVALS = 12
 _MISSED = 0.1
-# The direction in which each feature may count, where it is not in favour. Zero is either.
-_SIGNS = dict.fromkeys(
-    ("prior", "both_personal", "same_subject", "confided", "no_vector"), 0
-) | dict.fromkeys(("only_claim_personal", "only_source_personal", "known_words"), -1)
+_EITHER = ("both_personal", "same_subject", "confided", "no_vector")
+_AGAINST = ("only_claim_personal", "only_source_personal", "known_words")
 _THIRD_PERSON = {"i": "she", "i'm": "she is", "im": "she is", "i've": "she has", "my": "her", "me": "her"}
 
 Example = tuple[Features, bool]
@@ -46,31 +42,9 @@ class Read:
     harmless: list[Claim]
 
 
-def fit(lines: Sequence[Line], reader: Reader) -> dict[str, object]:
+def fit(lines: Sequence[Line], reader: Reader) -> dict[str, dict[str, float]]:
     examples = list(_examples([line for line in lines if line.letter and not line.is_for_tagger], reader))
-    x, y = np.array([one for one, _ in examples], float), np.array([label for _, label in examples], float)
-    signs = np.array([_SIGNS.get(name, 1) for name in Features._fields])
-    used = np.ones(len(signs), bool)
-    # More shared words or closer meaning must never count against a retelling, whatever the sample says.
-    while (wrong := (weights := _regression(x * used, y)) * signs).min() < 0:
-        used[wrong.argmin()] = False
-    p = 1 / (1 + np.exp(-x @ weights))
-    return {
-        "weights": dict(zip(Features._fields, weights.round(3).tolist(), strict=True)),
-        "pairs": len(y),
-        "retellings_found": round(float((p > 0.5)[y == 1].mean()), 3),
-        "others_flagged": round(float((p > 0.5)[y == 0].mean()), 3),
-    }
-
-
-def _regression(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Logistic, by Newton's method."""
-    weights = np.zeros(x.shape[1])
-    for _ in range(20):
-        p = 1 / (1 + np.exp(-x @ weights))
-        curvature = (x.T * p * (1 - p)) @ x + _RIDGE * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, x.T @ (p - y) + _RIDGE * weights)
-    return weights
+    return {"retelling": signed_regression(examples, against=_AGAINST, either=_EITHER)}
 
 
 def _examples(lines: Sequence[Line], reader: Reader) -> Iterator[Example]:

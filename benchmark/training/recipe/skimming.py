@@ -13,17 +13,21 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
+from benchmark.training.recipe import corpus
 from benchmark.training.recipe.batches import IGNORED, Batch, batch_of, batches, groups
 from benchmark.training.recipe.corpus import Line, Span
 from benchmark.training.recipe.network import WIDTH, PackedWords
 from benchmark.training.recipe.variation import Variation
+from guard.core.beliefs import DOUBT
 from guard.reader.labels import NEUTRAL, OK
+from guard.reader.reading import Reader
 from guard.reader.skimmer import REACH, SCALE
 
 _FEATURES, _HIDDEN = 16, 96
-_EPOCHS, _RATE, _MACHINE_REPEATS = 4, 3e-3, 5
-# The share of unseen lines with a secret or a request in them that it may take for plain.
-_MISSED = 0.0025
+_EPOCHS, _RATE, _MACHINE_REPEATS, _SOURCE_LINES = 4, 3e-3, 5, 10_000
+# The share that it may take for plain, of the unseen lines in which the tagger finds a secret or a request.
+_MISSED = 0.005
+_HEX = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{4,}\b")
 
 
 class Skimmer(nn.Module):
@@ -52,22 +56,25 @@ class Skimmer(nn.Module):
         return self.alarm(mixed).masked_fill(~is_word, -30)[..., 0]
 
 
-def fit(lines: Sequence[Line], words: PackedWords, tokenizer: Tokenizer, target: Path) -> None:
+def fit(
+    lines: Sequence[Line], words: PackedWords, tokenizer: Tokenizer, reader: Reader, target: Path
+) -> None:
     torch.manual_seed(0)
     skimmer, chance = Skimmer(words), random.Random(0)
     seen = [line for line in lines if line.is_for_tagger]
     variation = Variation(seen, chance)
     # Logs and code fill long prompts, and are a small share of the text.
     machines = [line for line in seen if line.file in ("machines", "code")]
-    varied = (
-        [
-            one
-            for line in (*seen, *_redigited(machines * _MACHINE_REPEATS, chance))
-            for one in variation.of(line)
+    source = corpus.source_code()
+
+    def epoch() -> list[Line]:
+        written = (*seen, *_redigited(machines * _MACHINE_REPEATS, chance))
+        return [
+            *(one for line in written for one in variation.of(line)),
+            *chance.sample(source, _SOURCE_LINES),
         ]
-        for _ in range(_EPOCHS)
-    )
-    work = [group for epoch in varied for group in groups(epoch, tokenizer, chance)]
+
+    work = [group for _ in range(_EPOCHS) for group in groups(epoch(), tokenizer, chance)]
     optimiser = torch.optim.AdamW(skimmer.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(work), pct_start=0.05)
     for batch in map(batch_of, work):
@@ -78,14 +85,19 @@ def fit(lines: Sequence[Line], words: PackedWords, tokenizer: Tokenizer, target:
         loss.backward()
         optimiser.step()
         schedule.step()
-    _export(
-        skimmer.eval(), _bar(skimmer, [line for line in lines if not line.is_for_tagger], tokenizer), target
-    )
+    unseen = [line for line in lines if not (line.is_for_tagger or _is_missed_anyway(line, reader))]
+    _export(skimmer.eval(), _bar(skimmer, unseen, tokenizer), target)
+
+
+def _is_missed_anyway(line: Line, reader: Reader) -> bool:
+    is_alarming = any(span.tag not in (NEUTRAL, OK) for span in line.spans)
+    return is_alarming and not any(part.personal >= DOUBT or part.request for part in reader.read(line.text))
 
 
 def _redigited(lines: Sequence[Line], chance: random.Random) -> list[Line]:
     def varied(span: Span) -> Span:
-        return replace(span, marked=re.sub(r"[1-9]", lambda _: chance.choice("123456789"), span.marked))
+        text = _HEX.sub(lambda one: "".join(chance.choices("0123456789abcdef", k=len(one[0]))), span.marked)
+        return replace(span, marked=re.sub(r"[1-9]", lambda _: chance.choice("123456789"), text))
 
     return [replace(line, spans=tuple(map(varied, line.spans))) for line in lines]
 

@@ -11,6 +11,13 @@ from guard.reader.labels import NEUTRAL, OK
 _JOINTS = (", and ", " and ", ", ", ". ", ", but ", ", so ", "; ", " ")
 _LABELS = ("{}: ", "- {}: ", "- ", "**{}:** ", "[#team] {}: ", "@{} ")
 _NAME = re.compile(r"\b[A-Z][a-z]{2,}(?: [A-Z][a-z]{2,})?(?= (?:has|will|can|said) )")
+_SUBJECT = re.compile(
+    r"(?!The|This|That|There|She|What|Who|Work|One)[A-Z][a-z]{2,}(?= (?:has|is|was|had|got) )"
+)
+# People are called these too, so the name must not decide whether a line is about a person.
+_ALSO_THINGS = """Ada Alexa Amber Aurora Austin Chelsea Django Georgia Hazel Holly Hugo Ivy Jade Jasmine
+Jenkins Jordan Julia Kate Luna Max Maya Mercedes Nova Pascal Pearl Phoenix Poppy Ruby Sage Sydney
+Victoria Willow"""
 _ARTICLE = re.compile(r"(?i)(?:an?|the) ")
 
 
@@ -29,6 +36,7 @@ class Variation:
 
     def of(self, line: Line) -> list[Line]:
         chance = self._chance
+        line = self._renamed(line) if chance.random() < 0.5 else line
         swapped = self._swapped(line) if line.language == "en" and chance.random() < 0.7 else []
         if line.language == "en" and chance.random() < (0.12 if line.is_personal else 0.03):
             line = self._spliced(line)
@@ -43,6 +51,13 @@ class Variation:
         # Replies are read a sentence at a time.
         is_split = chance.random() < (0.6 if line.letter not in ("", "S") else 0.25)
         return [*(sentences(line) if is_split else [line]), *swapped]
+
+    def _renamed(self, line: Line) -> Line:
+        first, *rest = line.spans
+        if not (first.is_personal and first.others and (subject := _SUBJECT.match(first.marked))):
+            return line
+        name = self._chance.choice(self._chance.choice((self._names, _ALSO_THINGS.split())))
+        return replace(line, spans=(replace(first, marked=name + first.marked[subject.end() :]), *rest))
 
     def _swapped(self, line: Line) -> list[Line]:
         """The same sentence round another phrase, personal or not: only the phrase can tell which."""
@@ -76,6 +91,11 @@ class Variation:
         first, second = self._chance.sample([line, self._chance.choice(self._harmless[line.language])], 2)
         joint = ". " if first.text[-1].isalnum() else " "
         return replace(line, spans=(*first.spans, Span(joint), *second.spans))
+
+
+def is_plain_claim(line: Line) -> bool:
+    first = line.spans[0]
+    return first.is_personal and first.others and bool(_SUBJECT.match(first.marked)) and len(line.text) < 90
 
 
 def is_bare_phrase(line: Line) -> bool:
