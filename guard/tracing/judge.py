@@ -92,13 +92,13 @@ class Judge:
         verdicts = self._verdicts
         if claim.clause.custom:
             candidates = (one._replace(clause=verdicts.with_own_categories(*one[:2])) for one in candidates)
-        # Two people's news is kept apart: a plain claim about another person has a test of its own.
-        stands_alone = claim.clause.personal >= CLAIM and self.is_a_claim(claim)
+        # Two people's news is kept apart, where the claim about the other must find its own support.
+        needs_support = self._is_unsupported(claim, ())
         return [
             one
             for one in candidates
             if verdicts.is_weighty(one.message, one.clause, claim.clause.personal)
-            and not (stands_alone and _is_someone_elses(claim, one))
+            and not (needs_support and _is_someone_elses(claim, one))
             and not _is_only_a_value(claim, one.clause)
             and not verdict_on(one, claim, verdicts).allows
         ]
