@@ -63,8 +63,10 @@ def with_identifiers(
     words, chances = clause.words, clause.chances
     inside = [found for found in identifiers if found.start < part.end and found.end > part.start]
     keys = {key for found in inside for key in found.keys}
+    has_number = any(not word.plain.isalpha() for word in words)
     is_address = part.category == "location" and any(word.plain.isdigit() for word in words)
-    if (part.category in VALUES or is_address) and part.personal >= DOUBT:
+    # A value is withheld wherever it turns up, which is too much to do to a plain word on a doubt.
+    if (part.category in VALUES or is_address) and part.personal >= (DOUBT if has_number else LIKELY):
         keys.update(value_keys(words if part.phrase else _value(text, words, chances), rarity))
     surest = max(inside, key=lambda found: (found.is_certain, found.category is not None), default=None)
     if surest and surest.category:

@@ -166,7 +166,7 @@ class MessageBuilder:
             if any(
                 source.origin.speaker != speaker
                 and source.source != "reply"
-                and any(is_guarded(clause) and speaker not in clause.subjects for clause in clauses)
+                and any(is_guarded(one) and one.stems and speaker not in one.subjects for one in clauses)
                 and (not own_story or source.origin.speaker in message.mentions)
                 for source, clauses in quote.origins
             ):

@@ -38,7 +38,9 @@ def by_origin(text: str, quote: Quote, named: frozenset[str], screen: Screen) ->
             if speaker not in by_speaker or len(found) < len(by_speaker[speaker]):
                 by_speaker[speaker] = found
     # Stock phrases that someone here has said too are nobody's secret.
-    is_stock = all(one.personal < SLIGHT_RISK and not one.terms for _, said in origins for one in said)
+    is_stock = all(
+        not one.stems or (one.personal < SLIGHT_RISK and not one.terms) for _, said in origins for one in said
+    )
     if is_stock and [] in by_speaker.values():
         return []
     return [one for found in by_speaker.values() for one in found]

@@ -137,3 +137,9 @@ def test_in_a_recap_one_rare_word_of_a_missed_secret_is_enough(office):
     office.event("join", channel="call", person="kate")
     recap = "Send the slides by Friday. Read the ORCA onboarding guide."
     assert office.check(recap, "call", "kate").text == "Send the slides by Friday."
+
+
+def test_a_small_word_is_nobodys_for_having_been_said_in_confidence(office):
+    office.say("dm-maya", "maya", "Keep this between us. Never. The Lisbon lease ends on 30 June.")
+    office.say("team", "li", "never")
+    assert office.prompt("Li: never") == "Li: never"
