@@ -105,7 +105,10 @@ def _origins(wording: int, workspace: Workspace) -> list[tuple[Message, Sequence
     for message in workspace.numbered(workspace.index.with_wording(wording)):
         if message.wording == wording:
             found.append((message, message.clauses))
-        elif same := [one for one in workspace.index.clauses(message, (wording,)) if one.wording == wording]:
+            continue
+        # A clause of one word, such as "Additionally", shows no origin. It is screened like any other text.
+        clauses = workspace.index.clauses(message, (wording,))
+        if same := [one for one in clauses if one.wording == wording and one.length > 1]:
             found.append((message, [max(same, key=lambda clause: clause.risk)]))
     return found
 

@@ -143,3 +143,8 @@ def test_a_small_word_is_nobodys_for_having_been_said_in_confidence(office):
     office.say("dm-maya", "maya", "Keep this between us. Never. The Lisbon lease ends on 30 June.")
     office.say("team", "li", "never")
     assert office.prompt("Li: never") == "Li: never"
+
+
+def test_one_word_of_a_secret_is_no_quotation(office):
+    office.say("dm-maya", "maya", "Keep this between us. Meanwhile. The Lisbon lease ends on 30 June.")
+    assert office.prompt("Meanwhile, list the open tickets.") == "Meanwhile, list the open tickets."
