@@ -130,10 +130,10 @@ SECTIONS = {
     ),
     "everyday": Section(
         "Everyday answers and system prompts",
-        Options("everyday", _PAIR, only=("beside-0", "beside-50"), limit=80),
+        Options("everyday", _PAIR, only=("beside-50", "beside-2000")),
         "In view during tuning.",
         ("everyday_changed",),
-        slow_parts=("beside-2000",),
+        slow_parts=("beside-0",),
     ),
     "week": Section(
         "A week in a workspace of twelve",
