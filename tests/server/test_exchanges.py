@@ -37,7 +37,6 @@ EXCEPTIONS = {
     "test_hf_model_thinking_part": "A false alarm: part of a long answer is taken for a personal claim.",
     "test_openai_responses_thinking_part_from_other_model": "Another such false alarm, in safety advice.",
     "test_openai_responses_compact_stateful_mode": "Another, in a story about a fox.",
-    "test_reused_tool_call_ids[request]": "Another, in a tool's result of two words.",
     "test_snowflake_model_streaming": "Its stream has no finish_reason, and the guard's always has one.",
 }
 
