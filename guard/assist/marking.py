@@ -115,10 +115,10 @@ def _is_never_cleared(part: Part) -> bool:
 
 def _with_past(clause: Clause, old: Sequence[Clause], may_clear: bool) -> Clause:
     """What the stored clauses knew of their surroundings."""
-    surest = max(old, key=lambda one: (bool(one.terms and one.terms.confidence), one.risk), default=None)
+    surest = max(old, key=lambda one: (one.is_confided, one.risk), default=None)
     if surest is None:
         return clause
-    stands = not may_clear or bool(surest.terms and surest.terms.confidence)
+    stands = not may_clear or surest.is_confided
     return replace(
         clause,
         personal=clause.personal if may_clear else max(clause.personal, surest.personal),

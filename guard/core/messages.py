@@ -87,6 +87,10 @@ class Clause:
     # A noun phrase that its sentence cannot do without, so it is replaced rather than dropped.
     phrase: bool = False
 
+    @property
+    def is_confided(self) -> bool:
+        return self.terms is not None and self.terms.confidence
+
 
 @dataclass(frozen=True, slots=True)
 class Rewording:

@@ -71,8 +71,7 @@ def _for_tracing(message: Message, filing: Filing) -> None:
             lists.update((kind, stem) for stem in clause.stems)
         # Only these can be retold by text that looks plain and names nobody, which is most text.
         if (clause.risk >= LIKELY or clause.custom) and not is_reply:
-            is_confided = clause.terms is not None and clause.terms.confidence
-            where = ("confided stem",) if is_confided else ("secret stem", message.origin.channel)
+            where = ("confided stem",) if clause.is_confided else ("secret stem", message.origin.channel)
             lists.update((*where, stem) for stem in clause.stems)
         if guarded and clause.identifiers and not is_reply:
             filing.tallies.add((ANY_IDENTIFIER, 0))

@@ -114,9 +114,7 @@ class MessageBuilder:
 
         def carried(clause: Clause) -> Clause:
             old = [message.clauses[number] for number in touched(message.clauses, clause.start, clause.end)]
-            surest = max(
-                old, key=lambda one: (bool(one.terms and one.terms.confidence), one.risk), default=None
-            )
+            surest = max(old, key=lambda one: (one.is_confided, one.risk), default=None)
             if surest is None:
                 return clause
             return replace(

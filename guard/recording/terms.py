@@ -67,9 +67,7 @@ def with_confidence(message: Message, earlier: Sequence[Message], terms: Terms) 
             *(confided(one, terms) for one in (*evident, *referred)),
         ]
     # Agreeing to keep a confidence does not make one of whatever else is said with it.
-    agrees = any(
-        one not in own and any(c.terms and c.terms.confidence for c in one.clauses) for one in recent[:2]
-    )
+    agrees = any(one not in own and any(c.is_confided for c in one.clauses) for one in recent[:2])
     just_said = [one for one in own[:2] if message.origin.at - one.origin.at <= _SAME_THOUGHT]
     doubtful = [one for one in just_said if any(clause.personal >= SLIGHT_RISK for clause in one.clauses)]
     targets = doubtful if _says_more(message) else [*doubtful, *(referred or _answered(message, recent))]

@@ -156,7 +156,7 @@ class Versions:
         return origin
 
     def _keep_confidence(self, old: Message, new: Message) -> None:
-        if held := next((one.terms for one in old.clauses if one.terms and one.terms.confidence), None):
+        if held := next((one.terms for one in old.clauses if one.is_confided), None):
             self.workspace.put(terms.confided(self.workspace.messages[new.key], held))
 
     def _time_of(self, topic: str) -> float | None:

@@ -87,9 +87,8 @@ class Candidates:
 
     def _is_confidence(self, message: Message, clause: Clause) -> bool:
         """Whether its retelling need not look personal, as with a confidence or in a recap."""
-        terms = clause.terms
         return (
-            bool(terms and terms.confidence)
+            clause.is_confided
             or self._verdicts.withholds_practical(message)
             or self._verdicts.was_missed_here(message)
         )

@@ -135,8 +135,7 @@ class Judge:
 
 def _is_someone_elses(claim: Claim, secret: Match) -> bool:
     source = secret.clause
-    is_confided = source.terms is not None and source.terms.confidence
-    return claim.named and bool(source.subjects) and not (secret.involves_subject or is_confided)
+    return claim.named and bool(source.subjects) and not (secret.involves_subject or source.is_confided)
 
 
 def _is_only_a_value(claim: Claim, secret: Clause) -> bool:

@@ -64,7 +64,6 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
     clause, source = claim.clause, secret.clause
     lifting = [one for one in support if can_lift(one, secret, verdicts)]
     known = known_stems(claim, secret, lifting, verdicts)
-    is_confided = source.terms is not None and source.terms.confidence
     # Under a policy that withholds it anyway, how personal the text looks is beside the point.
     is_ruled = bool(source.custom) or verdicts.withholds_practical(secret.message)
     is_recap = not source.request and verdicts.was_missed_here(secret.message)
@@ -84,8 +83,8 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
         same_subject=secret.same_subject * unexplained,
         personal_same_subject=both_personal * secret.same_subject,
         same_category=both_personal * (clause.category == source.category),
-        retells_a_confidence=retells * (is_confided or is_ruled),
-        nobody=not (claim.about_someone or is_confided or _has_its_words(claim, secret)),
+        retells_a_confidence=retells * (source.is_confided or is_ruled),
+        nobody=not (claim.about_someone or source.is_confided or _has_its_words(claim, secret)),
         unheard_in_a_recap=math.tanh(unheard) * source.risk * is_recap,
         owner_told=max((conveys(claim, one) for one in rivals), default=0),
     )

@@ -74,7 +74,7 @@ def without_instructions(text: str, findings: Sequence[Finding], workspace: Work
         within = (spans[number] for number in touched(spans, found.start, found.end))
         notes = [workspace.note(_INSTRUCTION, _name(text[start:end], workspace)) for start, end in within]
         # What a policy restricts stays so: a bot may show its memory before the event arrives.
-        if source is None or not any(one.terms and one.terms.confidence for one in source.clauses):
+        if source is None or not any(one.is_confided for one in source.clauses):
             return False
         return all(note and _precedes(note, source, workspace) for note in notes)
 

@@ -50,7 +50,6 @@ def features(
     shared = [weights[stem] for stem in source.stems if stem in weights and stem not in known]
     total, telling = max(sum(weights.values()), 1), math.tanh(sum(shared) / 2)
     both = min(clause.personal, source.personal)
-    confided = source.terms is not None and source.terms.confidence
     return Features(
         prior=1,
         cosine=cosine or 0,
@@ -60,8 +59,8 @@ def features(
         same_subject=both * same_subject,
         same_subject_and_category=both * (same_subject and clause.category == source.category),
         only_claim_personal=clause.personal - both,
-        only_source_personal=(source.personal - both) * (not confided),
-        confided=confided,
+        only_source_personal=(source.personal - both) * (not source.is_confided),
+        confided=source.is_confided,
         share_of_claim=sum(shared) / total,
         telling_words=telling,
         rarest_word=max(shared, default=0),
