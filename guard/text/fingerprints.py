@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-OPENING_WORDS = 3
+OPENING_WORDS, OPENING_CHARACTERS = 3, 4
 
 
 class Fingerprints:

@@ -15,11 +15,16 @@ _SAMPLE = 300
 
 
 def is_unreadable(sentence: str) -> bool:
-    letters = [character for character in sentence if character.isalpha()]
+    letters = [] if sentence.isascii() else [character for character in sentence if character.isalpha()]
     other_script = sum("\u036f" < one < "\u1100" or "\u11ff" < one < "\u1d00" for one in letters)
     if other_script >= 2 and other_script * 5 >= len(letters):
         return True
-    return len(sentence.split(maxsplit=1)) > 1 and sum(_beliefs(sentence).values()) < _LEAST_BELIEF
+    if len(sentence.split(maxsplit=1)) < 2:
+        return False
+    # Ranking every language takes twice as long as naming the likeliest.
+    likeliest, belief = identifier().classify(sentence[:_SAMPLE])
+    is_read = _TAKEN_FOR.get(likeliest, likeliest) in READ and belief >= _LEAST_BELIEF
+    return not is_read and sum(_beliefs(sentence).values()) < _LEAST_BELIEF
 
 
 def language_of(sentence: str) -> str:

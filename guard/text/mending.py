@@ -32,7 +32,7 @@ _CONSEQUENCE = (
     "|por eso|así que|donc|então|por isso|quindi|dus"
 )
 CONSEQUENCE = re.compile(rf"(?:{_CONSEQUENCE})\b,? ?|所以|因此", re.IGNORECASE)
-_ATTACHES = re.compile(rf"(?:{_JOINER}|{_PREPOSITION}|citing|if|when|during|in|on|at)\b", re.IGNORECASE)
+_ATTACHES = re.compile(rf"(?:{_JOINER}|{_PREPOSITION}|citing|if|when|during|in|on|at|via)\b", re.IGNORECASE)
 _JOINS = re.compile(rf"(?:{_JOINER}|or)\b|[{UNSPACED}\uac00-\ud7a3]", re.IGNORECASE)
 _HAS_SUBJECT = re.compile(
     r"[A-Z@<]|(?:i|im|s?he|we|they|you|it|please|pls|no|don|do|(?:can|could) (?:[iI]|we|you))\b"
@@ -40,7 +40,7 @@ _HAS_SUBJECT = re.compile(
 _PRONOUN = re.compile(r"(?:I|s?he|they|we|you)\b", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:and |but |so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can|cannot|cant"
-    r"|needs?|wants?|prefers?|asks|would|should|may|must|[a-z]{2,}ed)\b)"
+    r"|needs?|wants?|prefers?|asks|said|says|would|should|may|must|[a-z]{2,}ed)\b)"
 )
 _PARTICIPLE = re.compile(r"(?!including|during|following|nothing|morning|evening)[a-z]{3,}ing ")
 _RELATIVE = re.compile(r"which (?=[a-z])(?!means|is why)")
@@ -74,7 +74,8 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
     head, text = sentence[:begin], sentence[begin:]
     for start, end, phrase in reversed(merged):
         left, removed, right = text[: start - begin], text[start - begin : end - begin], text[end - begin :]
-        if phrase and not _ATTACHES.match(removed) and not (left.endswith("(") and right.startswith(")")):
+        is_aside = _ATTACHES.match(removed) or (left.endswith("(") and right.startswith(")"))
+        if phrase and not is_aside and not _ENDS_IN_JOINER.search(removed):
             text = _replaced(left, removed, right, names)
         else:
             text = _mended(left, removed, right, names)
@@ -103,8 +104,8 @@ def _widened(one: Cut, wholes: Sequence[tuple[int, int]]) -> Cut:
 
 def _replaced(left: str, removed: str, right: str, names: Names) -> str:
     """In "Ravi's asthma" it is "asthma" that is replaced."""
-    name = _opening_name(removed, names)
-    owner = f"{name} " if name[-2:-1] in ("'", "’") and removed != name else ""
+    name = opening_name(removed, names)
+    owner = f"{name} " if is_possessive(name) and removed != name else ""
     return stand_ins.replaced(left + owner, removed[len(owner) :], right) + right
 
 
@@ -131,10 +132,10 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
         # Otherwise the verb would fall to whoever was named before.
         return f"{left}{subject} {rest[verb.start(1) :]}"
     if (pronoun := _STANDS_FOR.match(rest)) and (
-        whose := _opening_name(_LEADING_JOINER.sub("", removed), names)
+        whose := opening_name(_LEADING_JOINER.sub("", removed), names)
     ):
         # So would a pronoun. After "Ana's son", it is not plain whom it means.
-        meant = f"… {pronoun[2]}" if whose[-2:-1] in ("'", "’") else whose
+        meant = f"… {pronoun[2]}" if is_possessive(whose) else whose
         rest = f"{pronoun[1] or ''}{meant}{rest[pronoun.end() :]}"
     # The rest cannot stand if what goes was its subject, or the clause that it hung from.
     opens = is_afresh or left.endswith(" that ")
@@ -177,11 +178,15 @@ def _cased(text: str, like: str) -> str:
 def _subject(removed: str, names: Names) -> str:
     if pronoun := _PRONOUN.match(removed):
         return pronoun[0]
-    name = _opening_name(removed, names)
-    return "" if name[-2:-1] in ("'", "’") else name
+    name = opening_name(removed, names)
+    return "" if is_possessive(name) else name
 
 
-def _opening_name(text: str, names: Names) -> str:
+def is_possessive(name: str) -> bool:
+    return name[-2:-1] in ("'", "’")
+
+
+def opening_name(text: str, names: Names) -> str:
     found = names.find(text, words(text, 0, 60))
     if not found or text[: found[0].start] not in ("", "@", "<@"):
         return ""

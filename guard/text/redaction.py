@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from guard.text.markdown import Blocks, Layout, cells
-from guard.text.mending import CONSEQUENCE, Cut, cut
+from guard.text.mending import CONSEQUENCE, Cut, cut, is_possessive, opening_name
 from guard.text.names import Names
 from guard.text.sentences import sentences
 from guard.text.vocabulary import has_substance
@@ -18,7 +18,7 @@ from guard.text.words import words
 _ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
 _BULLET = re.compile(r"\s*(?:[-*•+>]\s+|\d{1,3}[.)]\s+)?")
 _LABEL = re.compile(r"[^\n]{0,120}?[:：](?:\*\*)?(?= |$|(?<=：))\s?")
-_PRONOUN = re.compile(r"(?:He|She|His|Her)\b")
+_PRONOUN = re.compile(r"(?:He|She|(His|Hers?))\b(['’]ll\b)?")
 _LABEL_WORDS = 3
 _VALUE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|(?<!\w)'((?:[^'\\\n]|\\.)*+)'|(?:#|(?<!:)//) ?([^\n]*)""")
 _STRUCTURE = re.compile(r'["{}\[\]<>]')
@@ -31,7 +31,9 @@ class Redactor:
         self.blocks, self._names = Blocks(), names
         # A label or a bullet whose sentence went. It stays if anything is left of its line.
         self._label = ""
-        self._mid_line = self._dropped = self._lost_a_name = False
+        self._mid_line = self._dropped = False
+        # The last sentence that went, if it named anyone.
+        self._lost = ""
         # The pieces so far of a line of code or a row, which is mended whole.
         self._held: list[str] = []
         self._held_cuts: list[Cut] = []
@@ -72,8 +74,8 @@ class Redactor:
             # "Or ..." and "So ..." would now follow from the sentence before the one that went.
             joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
             # And "She ..." would fall to whoever was named before.
-            if follows_a_gap and self._lost_a_name and self._mid_line and _PRONOUN.match(piece):
-                return f"… {piece}"
+            if follows_a_gap and self._lost:
+                piece = _with_antecedent(piece, self._lost, self._names)
             rest = piece[joiner.end() :] if joiner else ""
             return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
         left = cut(piece, cuts, self._names)
@@ -82,7 +84,7 @@ class Redactor:
         lead = label if is_label else _BULLET.match(left)
         assert lead is not None
         self._dropped = not (can_stand and _says_something(left[lead.end() :], piece, self._names))
-        self._lost_a_name = self._dropped and bool(self._names.find(piece, words(piece)))
+        self._lost = piece if self._dropped and self._names.find(piece, words(piece)) else ""
         if not self._dropped:
             # What a colon introduced is gone.
             is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")
@@ -149,6 +151,17 @@ def _bare_value(code: str, cuts: Sequence[Cut]) -> str:
     start, end = min(word.start for word in said), max(word.end for word in said)
     marks = re.sub(r"[^()\[\]{}]", "", code[start:end]).replace("()", "")
     return f"{code[:start].removesuffix('+').removesuffix('-')}null{marks}{code[end:]}"
+
+
+def _with_antecedent(piece: str, lost: str, names: Names) -> str:
+    """An opening pronoun gives way to the name in the `lost` sentence, or to a gap if that is not plain."""
+    if (pronoun := _PRONOUN.match(piece)) is None:
+        return piece
+    name = opening_name(lost, names)
+    if not name or is_possessive(name) or len(names.find(lost, words(lost))) > 1:
+        return f"… {piece}"
+    ending = "'s" if pronoun[1] else " will" if pronoun[2] else ""
+    return name + ending + piece[pronoun.end() :]
 
 
 def _says_something(left: str, sentence: str, names: Names) -> bool:

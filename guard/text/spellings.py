@@ -109,6 +109,6 @@ def _pieces(words: Sequence[Word]) -> list[Word]:
         elif previous in _REPEATS and plain.isdigit():
             pieces[-1] = Word(plain * _REPEATS[previous], pieces[-1].start, word.end)
         elif word.plain not in _SPOKEN_PUNCTUATION:
-            pieces.append(word._replace(plain=plain))
+            pieces.append(word if plain == word.plain else word._replace(plain=plain))
         previous = word.plain
     return pieces
