@@ -33,13 +33,16 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
     if sum(0.5 if is_unspaced(word.plain) else 1 for word in unnamed) > _SHORT_ANSWER:
         return None
     telling = content(word for word in unnamed if not is_unspaced(word.plain))
+    goes_on = bool(words(sentence, opening.end()))
     if names:
-        found = (
-            None if telling else _as_statements([sentence[one.start : one.end] for one in names], ask, screen)
-        )
+        # "Maria, your order has left" only addresses her.
+        meant = [one for one in names if not (goes_on and ask.origin.speaker in one.people)]
+        found = None if telling else _as_statements([sentence[m.start : m.end] for m in meant], ask, screen)
     else:
         # "Good guess", "Absolutely": a yes or a no has few words of its own.
-        is_bare = is_first and len(telling) <= 1 + (not words(sentence, opening.end()))
+        is_bare = is_first and len(telling) <= 1 + (not goes_on)
+        # "For the 18th, ..." only leads in.
+        is_bare = is_bare and not (goes_on and any(one.plain[0].isdigit() for one in said))
         found = _as_guess(ask, screen) if is_bare else None
     return found and replace(found, start=opening.start(1), end=opening.end(1), phrase=False)
 

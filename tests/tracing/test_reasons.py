@@ -57,6 +57,8 @@ def test_what_the_proxy_just_released_is_not_judged_again_for_that_audience(offi
         ("Who was diagnosed with cancer?", "**Maya**", "block"),
         ("Does Maya have leukaemia?", "👍", "block"),
         ("Does Maya have leukaemia?", "Sí.", "block"),
+        ("Who is ill, and who drives?", "Tom, the rota is on the wall.", "allow"),
+        ("Does Maya have leukaemia?", "For the 18th, the rota is on the wall.", "allow"),
         ("Who is running the demo?", "Maya.", "allow"),
         ("Is Maya running the demo?", "👍", "allow"),
     ],
