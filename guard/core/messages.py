@@ -86,6 +86,8 @@ class Clause:
     custom: tuple[str, ...] = ()
     # A noun phrase that its sentence cannot do without, so it is replaced rather than dropped.
     phrase: bool = False
+    # Fingerprints of the first few characters of its identifiers. Reader 1 kept none.
+    identifier_openings: tuple[int, ...] = ()
 
     @property
     def is_confided(self) -> bool:

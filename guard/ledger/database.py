@@ -37,6 +37,8 @@ _REFUSALS = {
     "does not exist": "it has no such database or user",
     "too many clients": "it has no connections left",
 }
+# A connection loses its cache of pages when another writes, so the last one used is used again.
+_SQLITE_POOL = {"pool_size": 10, "max_overflow": -1, "pool_use_lifo": True}
 
 
 class Database:
@@ -205,7 +207,7 @@ def _sqlite(file: Path | None) -> Engine:
         IN_MEMORY if file is None else _parsed(file),
         hide_parameters=True,
         connect_args={"check_same_thread": False, "timeout": 30},
-        **({"poolclass": StaticPool} if file is None else {"pool_size": 10, "max_overflow": -1}),
+        **({"poolclass": StaticPool} if file is None else _SQLITE_POOL),
     )
     event.listen(engine, "connect", _prepare_sqlite)
     return engine
@@ -216,6 +218,8 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=NORMAL")
     connection.execute("PRAGMA secure_delete=ON")
+    # In kilobytes: room for the upper levels of the index of a million messages.
+    connection.execute("PRAGMA cache_size=-8000")
 
 
 def _claim(file: Path) -> int | None:

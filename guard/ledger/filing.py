@@ -11,7 +11,7 @@ from guard.ledger.postings import Limit
 from guard.ledger.rows import Term
 
 WEEK = 7 * 86_400
-# It changes whenever an identifier is filed.
+# Counts the identifiers that were stored without their openings.
 ANY_IDENTIFIER: Term = ("any identifier",)
 # Common words and stock phrases keep only their latest uses. Protected text is never dropped by wording.
 # The first to say something are its likeliest owners, so no number of repetitions pushes them out.
@@ -74,7 +74,8 @@ def _for_tracing(message: Message, filing: Filing) -> None:
             where = ("confided stem",) if clause.is_confided else ("secret stem", message.origin.channel)
             lists.update((*where, stem) for stem in clause.stems)
         if guarded and clause.identifiers and not is_reply:
-            filing.tallies.add((ANY_IDENTIFIER, 0))
+            openings: list[Term] = [("identifier opening", one) for one in clause.identifier_openings]
+            filing.tallies.update((term, 0) for term in openings or [ANY_IDENTIFIER])
             lists.update(("identifier", one) for one in clause.identifiers)
         # Likely secrets only, since mere doubts would crowd those out.
         if (clause.risk >= DOUBT or clause.custom) and not is_reply:

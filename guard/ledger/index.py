@@ -25,9 +25,6 @@ class Index:
             postings.remove(term, serial)
         for term in new.lists - old.lists:
             postings.add(term, serial, LIMITS.get(term[0]))
-            if term[0] == "identifier":
-                # Rewritten unchanged, so that whatever was remembered on the strength of it is forgotten.
-                postings.tally(ANY_IDENTIFIER, 0, 0)
         for counted in old.tallies ^ new.tallies:
             postings.tally(*counted, 1 if counted in new.tallies else -1)
 
@@ -59,12 +56,16 @@ class Index:
         found = self._postings.short(terms)
         return [confided + here for confided, here in zip(found[::2], found[1::2], strict=True)]
 
-    def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
-        """A text could be spelling many, so they are not cached. Ask `has_identifiers` first."""
-        return self._postings.short([("identifier", one) for one in identifiers], cached=False)
+    def opening_identifiers(self, openings: Collection[int]) -> list[bool]:
+        """Whether an identifier may begin with each. Few do, which spares the search for most spellings."""
+        terms = [ANY_IDENTIFIER, *(("identifier opening", one) for one in openings)]
+        any_may, *known = self._postings.tallied(terms)
+        return [bool(any_may or one) for one in known]
 
-    def has_identifiers(self) -> bool:
-        return bool(self._postings.tallied([ANY_IDENTIFIER])[0])
+    def with_identifiers(self, identifiers: Collection[int]) -> list[tuple[int, ...]]:
+        # Without openings to go by, there are so many that they would empty the cache.
+        are_few = not self._postings.tallied([ANY_IDENTIFIER])[0]
+        return self._postings.short([("identifier", one) for one in identifiers], cached=are_few)
 
     def secrets(self, count: int, channel: str | None = None) -> list[int]:
         """The latest messages with a likely secret."""

@@ -7,7 +7,7 @@ from guard.core.beliefs import CLAIM, DOUBT, LIKELY, NEIGHBOUR_ODDS, beside_a_se
 from guard.core.messages import Clause
 from guard.reader.categories import OwnCategories
 from guard.reader.reading import Part, Reading
-from guard.text.fingerprints import Fingerprints
+from guard.text.fingerprints import OPENING_CHARACTERS, Fingerprints
 from guard.text.names import Mention, Names, nearest
 from guard.text.sentences import sentences
 from guard.text.vocabulary import FIRST_PERSON, SECOND_PERSON, THIRD_PERSON, content, stem
@@ -101,6 +101,7 @@ def clause_of(
     plain = [word.plain for word in found.words]
     # A handle with digits in it is a name, not a code.
     names = {word.plain for word in found.words if any(m.start <= word.start < m.end for m in found.named)}
+    keys = [key for key in part.identifiers if key not in names]
     return Clause(
         start=part.start,
         end=part.end,
@@ -114,7 +115,8 @@ def clause_of(
         wording=prints.wording(plain),
         # Sorted, so that a tombstone does not keep the order of the words.
         stems=tuple(sorted({prints.of(stem(word.plain)) for word in found.telling_words})),
-        identifiers=tuple(prints.of(key) for key in part.identifiers if key not in names),
+        identifiers=tuple(map(prints.of, keys)),
+        identifier_openings=tuple(sorted({prints.of(key[:OPENING_CHARACTERS]) for key in keys})),
         vector=part.vector,
         request=part.request,
         # A question about oneself ("can I leave early for my dialysis?") still tells.

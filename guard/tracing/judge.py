@@ -25,21 +25,22 @@ class Judge:
         self._verdicts, self._candidates = verdicts, candidates
 
     def judge(self, claim: Claim) -> Finding | None:
-        clause, verdicts = claim.clause, self._verdicts
+        clause, verdicts, needs_support = claim.clause, self._verdicts, self._is_unsupported(claim, ())
         # Support can only count against, so most clauses need no search for it.
-        secrets = self._exposed(claim, self.secrets(claim), ())
-        if not secrets and not self._is_unsupported(claim, ()):
+        suspects = self._suspects(claim, self._candidates.secrets(claim), needs_support)
+        if not (suspects or needs_support):
             return None
         support, unsupported = self.support(claim), None
-        if self._is_unsupported(claim, support):
+        if needs_support and self._is_unsupported(claim, support):
             verdict = verdicts.unattributed(clause)
             unsupported = None if verdict.allows else finding(clause.start, clause.end, verdict, clause, None)
         # It goes either way. Its source, if it has one, says whom to ask and which rule applies.
         if unsupported and not self._candidates.whole_ledger:
-            secrets += self._withheld(claim, self._candidates.in_ledger(claim))
-        for secret in self._exposed(claim, secrets, support)[:1]:
-            verdict = verdict_on(secret, claim, verdicts)
-            return finding(clause.start, clause.end, verdict, secret.clause, secret.message)
+            suspects += self._suspects(claim, self._candidates.in_ledger(claim), needs_support)
+        for secret in suspects:
+            if self._exposes(claim, secret, support):
+                verdict = verdict_on(secret, claim, verdicts)
+                return finding(clause.start, clause.end, verdict, secret.clause, secret.message)
         return unsupported
 
     def may_withhold(self, claim: Claim) -> bool:
@@ -86,36 +87,34 @@ class Judge:
 
     def secrets(self, claim: Claim) -> list[Match]:
         """The withheld clauses that it could be giving away."""
-        return self._withheld(claim, self._candidates.secrets(claim))
+        return self._withheld(claim, self._candidates.secrets(claim), self._is_unsupported(claim, ()))
 
-    def _withheld(self, claim: Claim, candidates: Iterable[Match]) -> list[Match]:
+    def _withheld(self, claim: Claim, candidates: Iterable[Match], needs_support: bool) -> list[Match]:
         verdicts = self._verdicts
         if claim.clause.custom:
             candidates = (one._replace(clause=verdicts.with_own_categories(*one[:2])) for one in candidates)
-        # Two people's news is kept apart, where the claim about the other must find its own support.
-        needs_support = self._is_unsupported(claim, ())
         return [
             one
             for one in candidates
             if verdicts.is_weighty(one.message, one.clause, claim.clause.personal)
+            # Two people's news is kept apart, where the claim about the other must find its own support.
             and not (needs_support and _is_someone_elses(claim, one))
             and not _is_only_a_value(claim, one.clause)
             and not verdict_on(one, claim, verdicts).allows
         ]
 
-    def _exposed(self, claim: Claim, secrets: Iterable[Match], support: Sequence[Match]) -> list[Match]:
-        """Those that it gives away, likeliest first."""
-        verdicts, is_personal = self._verdicts, claim.clause.personal >= LIKELY
+    def _suspects(self, claim: Claim, candidates: Iterable[Match], needs_support: bool) -> list[Match]:
+        """The secrets that it gives away if the audience knows nothing, likeliest first."""
+        secrets = self._withheld(claim, candidates, needs_support)
+        chances = ((exposure(claim, one, (), self._verdicts).chance(), one) for one in secrets)
+        return [one for chance, one in sorted(chances, key=lambda one: -one[0]) if chance >= DOUBT]
 
-        def chance(secret: Match) -> float:
-            # Telling lifts only the want of readers, never what a channel's norms protect.
-            is_ruled_out = (
-                support and is_personal and secret.same_subject and verdicts.is_ruled_out(*secret[:2])
-            )
-            return exposure(claim, secret, () if is_ruled_out else support, verdicts).chance()
-
-        chances = sorted(((chance(one), one) for one in secrets), key=lambda one: -one[0])
-        return [secret for found, secret in chances if found >= DOUBT]
+    def _exposes(self, claim: Claim, secret: Match, support: Sequence[Match]) -> bool:
+        # Telling lifts only the want of readers, never what a channel's norms protect.
+        is_theirs = claim.clause.personal >= LIKELY and secret.same_subject
+        if is_theirs and self._verdicts.is_ruled_out(secret.message, secret.clause):
+            return True
+        return exposure(claim, secret, support, self._verdicts).chance() >= DOUBT
 
     def _is_unsupported(self, claim: Claim, support: Sequence[Match]) -> bool:
         if not (claim.clause.custom or self.is_a_claim(claim)):

@@ -22,6 +22,8 @@ def by_origin(text: str, quote: Quote, named: frozenset[str], screen: Screen) ->
     those whom the text credits with them.
     """
     verdicts = screen.verdicts
+    if len(quote.origins) == 1:
+        return list(_by_message(text, quote.words, *quote.origins[0], screen))
     origins = [one for one in quote.origins if not any(c.copied for c in one[1])] or quote.origins
     # Nobody can take back what the audience already had, by repeating it in confidence.
     first, said = min(origins, key=lambda one: (one[0].origin.at, one[0].serial))

@@ -1,5 +1,7 @@
 """What spares a check work must never change its result."""
 
+from dataclasses import replace
+
 import pytest
 
 from guard.policy.reloading import reload_policies
@@ -55,3 +57,21 @@ def test_a_long_prompt_is_searched_again_only_where_a_new_message_touches_it(off
 def test_another_number_does_not_retell_a_withheld_one(office):
     office.say("dm-maya", "maya", "My mobile is 07700 900461.")
     assert office.check("mobile: 07700 123987").action == "allow"
+
+
+def test_a_remembered_line_meets_an_identifier_told_later(office):
+    line = "Crate 07700 900461 is in aisle four."
+    office.say("dm-li", "li", "My mobile is 07700 111222.")
+    assert office.prompt(line) == line
+    office.say("dm-maya", "maya", "My mobile is 07700 900461.")
+    assert "900461" not in office.prompt(line)
+
+
+def test_an_identifier_stored_without_its_opening_is_still_found(office):
+    office.say("dm-maya", "maya", "My mobile is 07700 900461.")
+    with office.guard.engine.ledger.writing("default") as view:
+        (message,) = view.latest("dm-maya", 1)
+        assert any(one.identifier_openings for one in message.clauses)
+        clauses = tuple(replace(one, identifier_openings=()) for one in message.clauses)
+        view.put(replace(message, clauses=clauses))
+    assert "900461" not in office.check("Crate 07700 900461 is in aisle four.").text
