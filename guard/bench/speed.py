@@ -18,11 +18,11 @@ from guard.bench.speed_corpus import Corpus
 from guard.bench.speed_peer import Peer
 from guard.bench.speed_process import Server, served
 from guard.bench.speed_results import NOT_RUN, Race, Speed, Spent, Timing, machine, spent_on
+from guard.bench.speed_sites import Site, site
 from guard.core.resources import shipped
 from guard.facade import DEFAULT_WORKSPACE
-from guard.ledger.keys import KEY_FILE
 from guard.ledger.ledger import Ledger
-from guard.ledger.store import LEDGER_FILE, Store
+from guard.ledger.store import Store
 from guard.reader import Reader, load_reader
 from guard.reader.categories import OwnCategories
 from guard.recording.builder import Draft, MessageBuilder
@@ -40,6 +40,7 @@ class Plan:
     requests: int
     data: Path | None
     spacy_model: str
+    database: str | None = None
 
     @property
     def small(self) -> int:
@@ -63,13 +64,17 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
         peer, peer_name = None, f"{NOT_RUN} ({missing})"
         say(f"Peer: {peer_name}")
     model = speed_http.Model()
-    with tempfile.TemporaryDirectory() as scratch, serve_in_thread(model.app) as url:
-        large, small = Path(scratch) / "large", Path(scratch) / "small"
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        site(Path(scratch) / "large", plan.database) as large,
+        site(Path(scratch) / "small", plan.database) as small,
+        serve_in_thread(model.app) as url,
+    ):
         say(f"Recording {plan.messages:,} messages")
         recording = _record(large, small, reader, corpus, peer, plan)
-        disk = round(sum(file.stat().st_size for file in large.iterdir()) / 1e6)
+        disk = large.megabytes()
         say("Checking unseen replies")
-        with Guard.open(large, reader=reader) as on_large, Guard.open(small, reader=reader) as on_small:
+        with large.open(reader) as on_large, small.open(reader) as on_small:
             check, check_small = _checks(on_large, on_small, corpus, peer, plan.checks)
             check_scenarios = _scenario_checks(on_large, peer, plan.checks // 10)
         say(f"Starting a server on each ledger, and sending it {plan.requests:,} checks")
@@ -82,10 +87,11 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
             call = caller.calls_with_events("room1", plan.calls)
             call_proxied = caller.calls_alone("room2", plan.calls)
             first_text, late = caller.first_texts(5 * plan.calls)
-            heavy = speed_heavy.measure(server, caller, corpus, large / LEDGER_FILE, max(plan.calls // 4, 1))
+            heavy = speed_heavy.measure(server, caller, corpus, large, max(plan.calls // 4, 1))
             megabytes_at_end = round(server.megabytes())
     return Speed(
         machine=machine(),
+        store="PostgreSQL" if plan.database else "SQLite",
         reader=reader.version,
         peer=peer_name,
         messages=plan.messages,
@@ -108,10 +114,10 @@ def run(plan: Plan, say: Callable[[str], None]) -> Speed:
     )
 
 
-def _record(large: Path, small: Path, reader: Reader, corpus: Corpus, peer: Peer | None, plan: Plan) -> Race:
+def _record(large: Site, small: Site, reader: Reader, corpus: Corpus, peer: Peer | None, plan: Plan) -> Race:
     """Builds both ledgers. The time is for each message of the small one."""
     said, on_guard, on_peer = list[Event](), list[Spent](), list[Spent]()
-    with Guard.open(large, reader=reader) as guard:
+    with large.open(reader) as guard:
         guard.record(corpus.roster())
         for done in range(0, plan.small, _BATCH):
             said += (events := corpus.messages(min(_BATCH, plan.small - done)))
@@ -119,16 +125,14 @@ def _record(large: Path, small: Path, reader: Reader, corpus: Corpus, peer: Peer
             if peer:
                 texts = [str(one["text"]) for one in events[:_PEER_SHARE]]
                 on_peer.append(Spent(*(one / len(texts) for one in peer.on(*texts))))
-        small.mkdir()
-        guard.back_up(small / LEDGER_FILE)
-        (small / KEY_FILE).write_text((large / KEY_FILE).read_text())
+        small.copy_of(guard, large)
     _fill(large, said, reader, corpus, plan.messages - plan.small)
     return Race.of(on_guard, on_peer)
 
 
-def _fill(folder: Path, said: Sequence[Event], reader: Reader, corpus: Corpus, count: int) -> None:
+def _fill(place: Site, said: Sequence[Event], reader: Reader, corpus: Corpus, count: int) -> None:
     """Stores and indexes reworded copies, each with its model's reading, and unlinked to its neighbours."""
-    store, categories = Store.open(folder, None, None), OwnCategories({}, reader)
+    store, categories = Store.open(place.folder, place.url, None), OwnCategories({}, reader)
     ledger, models = Ledger(store), cycle([(one, reader.read(one["text"])) for one in said])
     with closing(store.database):
         for done in range(0, count, _FILLED):
@@ -141,8 +145,8 @@ def _fill(folder: Path, said: Sequence[Event], reader: Reader, corpus: Corpus, c
 
 
 @contextmanager
-def _started(folder: Path, upstream: str, corpus: Corpus) -> Iterator[tuple[Server, Timing]]:
-    with served(folder, "--upstream", f"{upstream}/v1") as server:
+def _started(place: Site, upstream: str, corpus: Corpus) -> Iterator[tuple[Server, Timing]]:
+    with served(place.folder, *place.options, "--upstream", f"{upstream}/v1") as server:
         speed_http.checks(server, [corpus.question(corpus.reply())])
         yield server, Timing.of([Spent(perf_counter() - server.started, server.cpu_seconds())])
 

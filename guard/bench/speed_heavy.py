@@ -1,11 +1,8 @@
 """The speed benchmark's heavy loads: long prompts, a very large channel, and checks beside an import."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from guard.bench.cases import person
@@ -13,6 +10,7 @@ from guard.bench.speed_corpus import Corpus
 from guard.bench.speed_http import Caller, checks
 from guard.bench.speed_process import Server
 from guard.bench.speed_results import Heavy, Race, Spent, Timing
+from guard.bench.speed_sites import Site
 
 
 class Sizes(NamedTuple):
@@ -27,7 +25,7 @@ _CROWD, _ELSEWHERE = "everyone", "elsewhere"
 _AT_ONCE = 2000
 
 
-def measure(server: Server, caller: Caller, corpus: Corpus, ledger: Path, runs: int) -> Heavy:
+def measure(server: Server, caller: Caller, corpus: Corpus, ledger: Site, runs: int) -> Heavy:
     new, again, peer, pasted, peer_on_log = (list[Spent]() for _ in range(5))
     for _ in range(runs):
         place, system = corpus.place(), {"role": "system", "content": corpus.prompt(SIZES.prompt)}
@@ -41,8 +39,6 @@ def measure(server: Server, caller: Caller, corpus: Corpus, ledger: Path, runs: 
     beside = {name: _meanwhile(work, server, corpus) for name, work in _burdens(caller, corpus, runs)}
     before, after = _around_joins(caller, corpus, 2 * runs)
     checks(server, [{"channel": _CROWD, "speaker": corpus.place(_CROWD)[1], "text": corpus.sentence()}])
-    with closing(sqlite3.connect(ledger)) as database:
-        (audited,) = database.execute("SELECT length(sealed) FROM guard_audit ORDER BY id DESC").fetchone()
     return Heavy(
         prompt=Race.of(new, peer),
         prompt_again=Timing.of(again),
@@ -50,7 +46,7 @@ def measure(server: Server, caller: Caller, corpus: Corpus, ledger: Path, runs: 
         members=SIZES.members,
         before_join=before,
         after_join=after,
-        audit_bytes=audited,
+        audit_bytes=ledger.last_audit_bytes(),
         idle=Timing.of(idle),
         beside=beside,
     )

@@ -77,6 +77,7 @@ class Load(BaseModel):
 
 class Speed(BaseModel):
     machine: str
+    store: str = "SQLite"
     reader: str
     peer: str
     messages: int
@@ -117,6 +118,7 @@ class Crash(BaseModel):
 
 class Results(BaseModel):
     speed: Speed | None = None
+    speed_postgres: Speed | None = None
     # By store.
     crash: dict[str, Crash] = {}
 
@@ -130,7 +132,7 @@ def machine() -> str:
 
 def setting(speed: Speed) -> str:
     return (
-        f"{speed.messages:,} messages in SQLite ({speed.disk_megabytes} MB), on {speed.machine}. "
+        f"{speed.messages:,} messages in {speed.store} ({speed.disk_megabytes} MB), on {speed.machine}. "
         f"Reader {speed.reader}. Peer: {speed.peer}."
     )
 
@@ -230,14 +232,18 @@ def require_checkout() -> None:
 def publish(result: Speed | Crash) -> None:
     """Keeps the result, and rewrites the page's figures from all that is kept."""
     kept = Results.model_validate_json(RESULTS.read_bytes()) if RESULTS.exists() else Results()
-    if isinstance(result, Speed):
+    if isinstance(result, Crash):
+        kept.crash[result.store] = result
+    elif result.store == "SQLite":
         kept.speed = result
     else:
-        kept.crash[result.store] = result
+        kept.speed_postgres = result
     save(RESULTS, kept)
     blocks = {"crash": _markdown(crashes(list(kept.crash.values())))} if kept.crash else {}
     if speed := kept.speed:
         blocks["speed"] = "\n\n".join([setting(speed), *(_markdown(t(speed)) for t in (targets, timings))])
+    if speed := kept.speed_postgres:
+        blocks["postgres"] = "\n\n".join([setting(speed), _markdown(targets(speed))])
     page = PAGE.read_text(encoding="utf-8")
     for name, text in blocks.items():
         before, opening, rest = page.partition(f"<!-- figures: {name} -->\n")

@@ -28,6 +28,9 @@ def speed(
     spacy_model: Annotated[
         str, typer.Option(help="The peer's pipeline: a name or a folder.")
     ] = "en_core_web_sm",
+    database: Annotated[
+        str | None, typer.Option(help="A PostgreSQL database, in which it makes and drops two schemas.")
+    ] = None,
     json_file: JsonFile = None,
     publish: Publish = False,
 ) -> None:
@@ -39,7 +42,7 @@ def speed(
     if publish:
         results.require_checkout()
     try:
-        result = run(Plan(size, requests or min(size // 2, 5000), data, spacy_model), _say)
+        result = run(Plan(size, requests or min(size // 2, 5000), data, spacy_model, database), _say)
     except MissingData as missing:
         typer.echo(f"speed: {results.NOT_RUN}: {missing}")
         return
