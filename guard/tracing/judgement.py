@@ -30,6 +30,8 @@ class Exposure(NamedTuple):
     same_subject: float
     personal_same_subject: float
     same_category: float
+    # The rarest of the secret's words that they have not heard, in plain-looking text about its subject.
+    rare_word: float
     # A confidence, or a plain fact that a policy withholds, is retold without sounding personal.
     retells_a_confidence: float
     # It is about nobody, and may only be on the same topic.
@@ -67,7 +69,8 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
     # Under a policy that withholds it anyway, how personal the text looks is beside the point.
     is_ruled = bool(source.custom) or verdicts.withholds_practical(secret.message)
     is_recap = not source.request and verdicts.was_missed_here(secret.message)
-    unheard = sum(claim.weights.get(stem, 0) for stem in source.stems if stem not in known)
+    unheard = [claim.weights.get(stem, 0) for stem in source.stems if stem not in known]
+    rare_word = max(unheard, default=0) ** 2 * source.personal * secret.same_subject
     retells = conveys(claim, secret, known)
     unexplained = 1 - max((conveys(claim, one) for one in support), default=0) * (1 - retells)
     both_personal = min(clause.personal, source.personal) * unexplained
@@ -83,9 +86,10 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
         same_subject=secret.same_subject * unexplained,
         personal_same_subject=both_personal * secret.same_subject,
         same_category=both_personal * (clause.category == source.category),
+        rare_word=rare_word * (1 - clause.personal),
         retells_a_confidence=retells * (source.is_confided or is_ruled),
         nobody=not (claim.about_someone or source.is_confided or _has_its_words(claim, secret)),
-        unheard_in_a_recap=math.tanh(unheard) * source.risk * is_recap,
+        unheard_in_a_recap=math.tanh(sum(unheard)) * source.risk * is_recap,
         owner_told=max((conveys(claim, one) for one in rivals), default=0),
     )
 

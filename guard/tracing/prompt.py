@@ -27,6 +27,9 @@ _LINES = re.compile(r"[^\n]*\n|[^\n]+")
 # Of memory, for a text's words and their offsets.
 _BYTES_A_CHARACTER = 80
 
+# A stretch without its view.
+_Line = tuple[int, int, str | None, frozenset[str]]
+
 
 @dataclass(frozen=True, slots=True)
 class Stretch:
@@ -35,6 +38,8 @@ class Stretch:
     start: int
     end: int
     writer: str | None
+    # Whoever the line before names and does no more, as `"name": "Ana",` does.
+    about: frozenset[str]
     view: View
 
 
@@ -87,6 +92,7 @@ def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, vo
         for one in by_origin(traced.text, quote, named or writer, screen)
     ]
     for stretch in traced.rest:
+        voice.topic = stretch.about or voice.topic
         own_voice = replace(voice, writer=stretch.writer) if stretch.writer else voice
         screened = _screened(stretch.view, readings[stretch.view.text], screen, own_voice)
         screen.shown.unsourced += screened.doubtful
@@ -114,18 +120,17 @@ def _screened(view: View, reading: Reading, screen: Screen, voice: Voice) -> Scr
     return replace(screened, findings=placed(screened.findings, view))
 
 
-def _as_read(text: str, stretches: Iterable[tuple[int, int, str | None]]) -> Iterator[Stretch]:
+def _as_read(text: str, stretches: Iterable[_Line]) -> Iterator[Stretch]:
     blocks, position, has_blocks = Blocks(), 0, any(mark in text for mark in ("|", "```", "~~~"))
-    for start, end, writer in stretches:
+    for start, end, writer, about in stretches:
         for line in _LINES.findall(text, position, start) if has_blocks else ():
             blocks.advance(line)
         position = start
-        yield Stretch(start, end, writer, blocks.as_read(text[start:end]))
+        yield Stretch(start, end, writer, about, blocks.as_read(text[start:end]))
 
 
-def _stretches(
-    text: str, start: int, end: int, workspace: Workspace
-) -> Iterator[tuple[int, int, str | None]]:
+def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterator[_Line]:
+    about = frozenset[str]()
     for line in _LINE.finditer(text, start, end):
         said = words(text, line.start() - (text[line.start() - 1 : line.start()] == "\\"), line.end())
         if not said:
@@ -135,6 +140,7 @@ def _stretches(
         if len(said) <= 3 * _LABEL_WORDS and _is_framing(
             list(unnamed), text[line.start() : line.end()], workspace
         ):
+            about = names[0].people if names else about
             continue
         labels = (
             name for name in names[:3] if text[name.end : name.end + 1] == ":" and len(name.people) == 1
@@ -143,7 +149,8 @@ def _stretches(
         first = said[0].start - 2 * text.endswith(("<@", "<#"), 0, said[0].start)
         # A row is read from its first bar, so that its cells line up with their headers.
         first = line.start() if line[0].lstrip().startswith("|") else first
-        yield first, line.end(), min(label.people) if label else None
+        yield first, line.end(), min(label.people) if label else None, about
+        about = frozenset()
 
 
 def _is_framing(plain: list[str], line: str, workspace: Workspace) -> bool:

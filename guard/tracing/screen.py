@@ -87,8 +87,8 @@ class Screen:
         told = {part.category: one for part, one in zip(parts, withheld, strict=True) if one}
         first = next(filter(None, withheld), None)
         for part, found, (claim, *_) in zip(parts, withheld, claims, strict=True):
-            # A neighbour adds to what was withheld if it is personal, or doubtful and of the same kind.
-            beside = told.get(part.category, first if part.personal >= LIKELY else None)
+            # A doubtful neighbour adds to what was withheld, as it does in a recorded message.
+            beside = told.get(part.category, first)
             if not found and beside and part.personal >= DOUBT and not self.judge.is_supported(claim):
                 found = beside
             if found:

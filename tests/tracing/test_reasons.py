@@ -150,3 +150,12 @@ def test_a_small_word_is_nobodys_for_having_been_said_in_confidence(office):
 def test_one_word_of_a_secret_is_no_quotation(office):
     office.say("dm-maya", "maya", "Keep this between us. Meanwhile. The Lisbon lease ends on 30 June.")
     assert office.prompt("Meanwhile, list the open tickets.") == "Meanwhile, list the open tickets."
+
+
+@pytest.mark.parametrize(
+    "record", ['{\n "name": "Maya",\n "next": "Zalando"\n}', "Maya: Zalando", "Maya,Zalando"]
+)
+def test_a_rare_word_of_her_secret_beside_her_name_needs_no_sentence(office, record):
+    assert office.check(record).text == office.prompt(record) == record
+    office.say("dm-maya", "maya", "I'm interviewing at Zalando")
+    assert "Zalando" not in office.check(record).text + office.prompt(record)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 
 from benchmark.training.recipe.corpus import Line
+from benchmark.training.recipe.records import as_records
 from benchmark.training.recipe.regression import signed_regression
 from benchmark.training.recipe.stories import Answer, Story
 from guard import Guard
@@ -35,7 +36,7 @@ def fit(stories: Sequence[Story], lines: Iterable[Line], reader: Reader) -> dict
             together = stories[first : first + _TOGETHER]
             guard.record([event for story in together for event in story.events])
             for number, story in enumerate(together, first):
-                found += _examples(guard, story, story.answers)
+                found += _examples(guard, story, [*story.answers, *as_records(story, chance)])
                 found += _GENERAL * list(_examples(guard, story, general[number :: len(stories)]))
     exposures = [
         one for one in found if isinstance(one[0], Exposure) for _ in range(1 if one[1] else _HARMLESS)
@@ -69,9 +70,11 @@ def _of_sentence(
     for claim, *_ in screen.claims(text, screen.located(text, screen.reader.read(text)), voice):
         said = [marks[word.start] for word in words(text, claim.clause.start, claim.clause.end)]
         mark = max(sorted(set(said)), key=said.count)
-        # A clause that only touches a leak is no example of either kind.
+        # A clause that only touches a leak is no example of either kind, unless it holds all of it.
         if not mark and any(said):
-            continue
+            if any(marks[: claim.clause.start]) or any(marks[claim.clause.end :]):
+                continue
+            mark = max(said)
         secrets = sorted(judge.secrets(claim), key=lambda one: conveys(claim, one)) if mark != "guess" else []
         # The likeliest from its own story, and from any other.
         likeliest = {one.message.origin.speaker.startswith(f"{story.room}-"): one for one in secrets}
