@@ -27,6 +27,11 @@ class Index:
             postings.add(term, serial, LIMITS.get(term[0]))
         for counted in old.tallies ^ new.tallies:
             postings.tally(*counted, 1 if counted in new.tallies else -1)
+        if any(term[0] == "identifier" for term in new.lists - old.lists):
+            # Rewritten unchanged, so that whatever was remembered on the strength of them is forgotten.
+            for term, number in old.tallies & new.tallies:
+                if term[0] == "identifier opening" or term == ANY_IDENTIFIER:
+                    postings.tally(term, number, 0)
 
     def lengths(self, openings: Collection[int]) -> dict[int, tuple[int, ...]]:
         """In words, of the messages and clauses that begin with each."""

@@ -75,3 +75,19 @@ def test_an_identifier_stored_without_its_opening_is_still_found(office):
         clauses = tuple(replace(one, identifier_openings=()) for one in message.clauses)
         view.put(replace(message, clauses=clauses))
     assert "900461" not in office.check("Crate 07700 900461 is in aisle four.").text
+
+
+def test_beside_one_stored_without_its_opening_a_remembered_line_meets_a_newly_guarded_one(office):
+    def alter(channel, change):
+        with office.guard.engine.ledger.writing("default") as view:
+            (message,) = view.latest(channel, 1)
+            view.put(replace(message, clauses=tuple(map(change, message.clauses))))
+
+    line = "Crate 900461 is in aisle four."
+    office.say("dm-li", "li", "My mobile is 020 7946 0111.")
+    alter("dm-li", lambda one: replace(one, identifier_openings=()))
+    office.say("dm-maya", "maya", "My mobile is 07700 900462. My home number is 07700 900461.")
+    alter("dm-maya", lambda one: replace(one, risk=0) if one.start > 20 else one)
+    assert "900461" in office.prompt(line)
+    alter("dm-maya", lambda one: replace(one, risk=1))
+    assert "900461" not in office.prompt(line)
