@@ -32,7 +32,7 @@ class Redactor:
         # A label or a bullet whose sentence went. It stays if anything is left of its line.
         self._label = ""
         self._mid_line = self._dropped = False
-        # The last sentence that went, if it named anyone.
+        # The last sentence that had a cut.
         self._lost = ""
         # The pieces so far of a line of code or a row, which is mended whole.
         self._held: list[str] = []
@@ -74,7 +74,7 @@ class Redactor:
             # "Or ..." and "So ..." would now follow from the sentence before the one that went.
             joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
             # And "She ..." would fall to whoever was named before.
-            if follows_a_gap and self._lost:
+            if follows_a_gap:
                 piece = _with_antecedent(piece, self._lost, self._names)
             rest = piece[joiner.end() :] if joiner else ""
             return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
@@ -84,7 +84,7 @@ class Redactor:
         lead = label if is_label else _BULLET.match(left)
         assert lead is not None
         self._dropped = not (can_stand and _says_something(left[lead.end() :], piece, self._names))
-        self._lost = piece if self._dropped and self._names.find(piece, words(piece)) else ""
+        self._lost = piece
         if not self._dropped:
             # What a colon introduced is gone.
             is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")
@@ -155,10 +155,10 @@ def _bare_value(code: str, cuts: Sequence[Cut]) -> str:
 
 def _with_antecedent(piece: str, lost: str, names: Names) -> str:
     """An opening pronoun gives way to the name in the `lost` sentence, or to a gap if that is not plain."""
-    if (pronoun := _PRONOUN.match(piece)) is None:
+    if not (pronoun := _PRONOUN.match(piece)) or not (named := names.find(lost, words(lost))):
         return piece
     name = opening_name(lost, names)
-    if not name or is_possessive(name) or len(names.find(lost, words(lost))) > 1:
+    if not name or is_possessive(name) or len(named) > 1:
         return f"… {piece}"
     ending = "'s" if pronoun[1] else " will" if pronoun[2] else ""
     return name + ending + piece[pronoun.end() :]
