@@ -54,6 +54,8 @@ def serve(
         # Otherwise each full collection walks the whole ledger, and stalls every request.
         gc.collect()
         gc.freeze()
+        # A long prompt makes many short-lived objects and few cycles. By default each 700 start a collection.
+        gc.set_threshold(50_000, 10, 50)
         listener.listen()
         typer.echo(f"Listening on {running.url_of(listener)}", err=True)
         if settings.upstream is None:

@@ -35,9 +35,9 @@ class Index:
 
     def lengths(self, openings: Collection[int]) -> dict[int, tuple[int, ...]]:
         """In words, of the messages and clauses that begin with each."""
-        return dict(
-            zip(openings, self._postings.tallied([("opening", one) for one in openings]), strict=True)
-        )
+        # There is one for every word of a text, and few come again, so they would only empty the cache.
+        lengths = self._postings.tallied([("opening", one) for one in openings], cached=False)
+        return dict(zip(openings, lengths, strict=True))
 
     def recorded_wordings(self, wordings: Collection[int]) -> set[int]:
         terms = [(f"{kind} wording", one) for one in wordings for kind in ("guarded", "plain")]

@@ -76,9 +76,9 @@ class Postings:
             pages -= 1
         self._shelf.put_entry(term, (pages, *numbers) if pages or numbers else ())
 
-    def tallied(self, terms: Collection[Term]) -> list[tuple[int, ...]]:
+    def tallied(self, terms: Collection[Term], *, cached: bool = True) -> list[tuple[int, ...]]:
         """For each tally, the numbers that it has counted."""
-        return [entry[::2] for entry in self._shelf.entries(terms)]
+        return [entry[::2] for entry in (self._shelf.entries if cached else self._shelf.fresh)(terms)]
 
     def tally(self, term: Term, number: int, change: int) -> None:
         (entry,) = self._shelf.entries([term])

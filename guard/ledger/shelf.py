@@ -1,7 +1,7 @@
 """What is not kept in memory: messages, bulky notes and index entries, fetched as they are needed."""
 
 from array import array
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -84,6 +84,7 @@ class Shelf:
 
     def fresh(self, terms: Collection[Term]) -> list[Entry]:
         """Entries past the cache."""
+        self._note_use(terms)
         if unknown := [term for term in terms if term not in self._known]:
             self._known |= dict.fromkeys(unknown, ()) | self._rows.entries(unknown)
         return [self._known[term] for term in terms]
@@ -145,11 +146,14 @@ class Shelf:
             self._keep({where: _sized(record) for where, record in found.items()})
 
     def _uncached(self, keys: Collection[T]) -> list[T]:
-        if self._used is not None:
-            self._used.update(map(hash, keys))
+        self._note_use(keys)
         if unknown := [key for key in keys if key not in self._known]:
             self._known |= self._cache.get(*self._moment, unknown)
         return [key for key in unknown if key not in self._known]
+
+    def _note_use(self, keys: Iterable[Hashable]) -> None:
+        if self._used is not None:
+            self._used.update(map(hash, keys))
 
     def _keep(self, found: dict[Any, Sized]) -> None:
         self._known.update((key, one.value) for key, one in found.items())

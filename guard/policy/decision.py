@@ -115,10 +115,9 @@ def decide(flow: Flow, norms: Norms, now: float) -> Verdict:
     )
 
 
-def needs_no_decision(covered: bool, clause: Clause, norms: Norms) -> bool:
-    """The commonest case, which `decide` always allows: all could read it, with no terms and no rules."""
-    policies = (*norms.origin, *norms.destination, *norms.floors)
-    return covered and clause.terms is None and not any(policy.rules for policy in policies)
+def allows_what_was_heard(norms: Norms) -> bool:
+    """Whether `decide` allows every clause that all could read and that has no terms: the commonest case."""
+    return not any(policy.rules for policy in (*norms.origin, *norms.destination, *norms.floors))
 
 
 def decide_unattributed(policies: Iterable[Policy]) -> Verdict:

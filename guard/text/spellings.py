@@ -3,9 +3,10 @@
 `*_keys` lists the forms of a known identifier; `possible_keys` lists what a text could be spelling.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 
+from guard.text.fingerprints import OPENING_CHARACTERS
 from guard.text.words import Word, plain_words
 
 _STREETS = """street st|road rd|avenue ave av|lane ln|drive dr|boulevard blvd|court ct|place pl|terrace ter
@@ -72,17 +73,32 @@ def value_keys(value: Sequence[Word], rarity: Callable[[str], float]) -> tuple[s
     )
 
 
-def possible_keys(words: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
-    """Each with the offsets of the words that spell it."""
+def possible_keys(
+    words: Sequence[Word], sift: Callable[[set[str]], Collection[str]]
+) -> list[tuple[str, int, int]]:
+    """Each with the offsets of the words that spell it. `sift` keeps the openings worth spelling out."""
     pieces = _pieces(words)
+    plain, numbers = [piece.plain for piece in pieces], list(_numbers(pieces))
+    openings = ["".join(plain[at : at + OPENING_CHARACTERS])[:OPENING_CHARACTERS] for at in range(len(plain))]
+    wanted = sift({*openings, *(key[:OPENING_CHARACTERS] for key, _, _ in numbers)})
+    keys = [one for one in numbers if one[0][:OPENING_CHARACTERS] in wanted]
+    keys += (one for at, opening in enumerate(openings) if opening in wanted for one in _joined(pieces, at))
+    return sorted(keys, key=lambda one: one[1])
+
+
+def _joined(pieces: Sequence[Word], first: int) -> Iterator[tuple[str, int, int]]:
+    joined = ""
+    for count, piece in enumerate(pieces[first : first + _LONGEST_KEY]):
+        joined += piece.plain
+        if (count and len(joined) > _LONGEST_KEY) or (count >= _MOST_PIECES and len(piece.plain) > 2):
+            break
+        if len(joined) >= OPENING_CHARACTERS:
+            yield joined, pieces[first].start, piece.end
+
+
+def _numbers(pieces: Sequence[Word]) -> Iterator[tuple[str, int, int]]:
+    """Runs of digits, without any letters among the first of them."""
     for first, opening in enumerate(pieces):
-        joined = ""
-        for count, piece in enumerate(pieces[first : first + _LONGEST_KEY]):
-            joined += piece.plain
-            if (count and len(joined) > _LONGEST_KEY) or (count >= _MOST_PIECES and len(piece.plain) > 2):
-                break
-            if len(joined) >= 4:
-                yield joined, opening.start, piece.end
         if not opening.plain.isalpha():
             digits, end = "".join(filter(str.isdigit, opening.plain[:200])), opening.end
             for piece in pieces[first + 1 : first + _FRAGMENT]:

@@ -6,7 +6,6 @@ from itertools import compress
 
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
-from guard.text.fingerprints import OPENING_CHARACTERS
 from guard.text.spellings import possible_keys
 from guard.text.words import Word
 from guard.tracing.verdicts import Verdicts, finding
@@ -54,10 +53,11 @@ def withheld_identifiers(
 
 def _spelt(words: Sequence[Word], workspace: Workspace) -> tuple[list[_Spelt], bool]:
     index, fingerprint = workspace.index, workspace.fingerprints.of
-    keys = list(possible_keys(words))
-    openings = list({key[:OPENING_CHARACTERS] for key, _, _ in keys})
-    known = set(compress(openings, index.opening_identifiers(list(map(fingerprint, openings)))))
-    keys = [one for one in keys if one[0][:OPENING_CHARACTERS] in known]
+
+    def known(openings: set[str]) -> set[str]:
+        return set(compress(openings, index.opening_identifiers(list(map(fingerprint, openings)))))
+
+    keys = possible_keys(words, known)
     prints = [fingerprint(key) for key, _, _ in keys]
     found = zip(keys, prints, index.with_identifiers(prints), strict=True)
     return [one for one in found if one[2]], True

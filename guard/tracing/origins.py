@@ -52,14 +52,17 @@ def _by_message(
     text: str, quoted: Sequence[Word], message: Message, clauses: Sequence[Clause], screen: Screen
 ) -> Iterator[Finding]:
     verdicts, position = screen.verdicts, 0
+    is_open = verdicts.is_open(message)
     for clause in clauses:
         run = quoted[position : position + clause.length]
         position += clause.length
         if not run:
             continue
         start, end = run[0].start, run[-1].end
-        verdict = verdicts.verdict(message, clause)
-        if not verdict.allows:
+        if (
+            not (is_open and clause.terms is None)
+            and not (verdict := verdicts.verdict(message, clause)).allows
+        ):
             if not screen.is_released(clause, text[start:end], message):
                 yield finding(start, end, verdict, verdicts.with_own_categories(message, clause), message)
             continue

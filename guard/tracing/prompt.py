@@ -58,17 +58,22 @@ class Traced:
 
 def trace(text: str, workspace: Workspace) -> Traced:
     """A history and a system prompt come back with every call, so the result is remembered."""
-    size = _BYTES_A_CHARACTER * len(text)
-    return workspace.remembered(("trace", text), size, lambda: (_traced(text, workspace), True))
-
-
-def _traced(text: str, workspace: Workspace) -> Traced:
     # Each step is remembered apart, since a new message or a join undoes only some of them.
     remembered, size = partial(workspace.remembered, by_roster=False), _BYTES_A_CHARACTER * len(text)
-    said = remembered(("words", text), size, lambda: (words(text), True))
-    quoted = remembered(("quotes", text), size, lambda: (quotes(text, said, workspace), True))
+
+    def quoted() -> tuple[Traced, bool]:
+        said = remembered(("words", text), size, lambda: (words(text), True))
+        return Traced(text, said, [(one, frozenset()) for one in quotes(text, said, workspace)], ()), True
+
+    traced = remembered(("quotes", text), size, quoted)
+    is_one_quote = len(traced.quotes) == 1 and len(traced.quotes[0][0].words) == len(traced.words)
+    return traced if is_one_quote else _with_the_rest(traced, workspace)
+
+
+def _with_the_rest(traced: Traced, workspace: Workspace) -> Traced:
+    text = traced.text
     found, gaps, offset = [], [], 0
-    for quote in quoted:
+    for quote, _ in traced.quotes:
         start = quote.words[0].start
         label = words(text, max(offset, start - _LABEL_LENGTH), start) if len(quote.origins) > 1 else []
         names = workspace.names.find(text, label)
@@ -80,7 +85,9 @@ def _traced(text: str, workspace: Workspace) -> Traced:
     def between() -> tuple[list[Stretch], bool]:
         return list(_as_read(text, (one for gap in gaps for one in _stretches(text, *gap, workspace)))), True
 
-    return Traced(text, said, found, workspace.remembered(("rest", text, *gaps), 4 * len(text), between))
+    return Traced(
+        text, traced.words, found, workspace.remembered(("rest", text, *gaps), 4 * len(text), between)
+    )
 
 
 def withheld(traced: Traced, readings: Mapping[str, Reading], screen: Screen, voice: Voice) -> list[Finding]:

@@ -14,7 +14,7 @@ from guard.core.people import ASSISTANT, Person
 from guard.core.results import Finding
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
-from guard.policy.decision import Flow, Norms, Verdict, decide, decide_unattributed, needs_no_decision
+from guard.policy.decision import Flow, Norms, Verdict, allows_what_was_heard, decide, decide_unattributed
 from guard.policy.schema import SEVERITY, Policy
 from guard.reader.categories import OwnCategories
 
@@ -29,6 +29,7 @@ class _Standing:
     to_new_outsider: bool
     # Two, when the channel's setting changed between the time it was said and its arrival.
     norms: dict[Setting, Norms]
+    allows_what_was_heard: bool
 
 
 class Verdicts:
@@ -55,7 +56,7 @@ class Verdicts:
         )
         self.met_consent, self._has_age_rules = False, policies.has_age_rules
         self._origins: dict[tuple[object, ...], _Standing] = {}
-        self._norms: dict[tuple[str, Setting], Norms] = {}
+        self._norms: dict[tuple[str, tuple[Setting, ...]], tuple[dict[Setting, Norms], bool]] = {}
         self._verdicts: dict[tuple[str, int, int, float], Verdict] = {}
 
     @property
@@ -88,7 +89,7 @@ class Verdicts:
         origin, workspace = message.origin, self.workspace
         standing = self._standing(origin)
         covered = standing.covered
-        if all(needs_no_decision(covered or heard, clause, norms) for norms in standing.norms.values()):
+        if (covered or heard) and standing.allows_what_was_heard and clause.terms is None:
             return _COULD_READ
         clause = self.with_own_categories(message, clause)
         grants = workspace.grants_of.get(message.disclosure_id(clause), {}) if workspace.grants else {}
@@ -112,6 +113,11 @@ class Verdicts:
 
     def is_covered(self, message: Message) -> bool:
         return self._standing(message.origin).covered
+
+    def is_open(self, message: Message) -> bool:
+        """Whether its clauses need no verdict, unless they have terms."""
+        standing = self._standing(message.origin)
+        return standing.covered and standing.allows_what_was_heard
 
     def was_missed_here(self, message: Message) -> bool:
         """Whether it was said in this channel, out of some reader's hearing."""
@@ -177,22 +183,24 @@ class Verdicts:
     def _standing(self, origin: Origin) -> _Standing:
         channel, coverage = self.workspace.channels[origin.channel], self.coverage
         key = channel.place_of(origin)
-        if key not in self._origins:
+        if (standing := self._origins.get(key)) is None:
             same_readers = coverage.is_among_members and self.channel.is_current(origin)
             covered = same_readers or coverage.covers(origin, channel)
-            self._origins[key] = _Standing(
+            standing = self._origins[key] = _Standing(
                 covered,
                 not covered and coverage.reaches_new_outsider(origin, channel),
-                {then: self._norms_of(channel, then) for then in channel.settings_of(origin)},
+                *self._norms_of(channel, channel.settings_of(origin)),
             )
-        return self._origins[key]
+        return standing
 
-    def _norms_of(self, channel: Channel, then: Setting) -> Norms:
-        if (channel.id, then) not in self._norms:
-            governing = partial(self._policies.governing, channel.id, channel.name)
-            since = () if then == channel.setting else governing(channel.setting)
-            self._norms[channel.id, then] = Norms(governing(then), (*self.own_policies, *since), self._floors)
-        return self._norms[channel.id, then]
+    def _norms_of(self, channel: Channel, settings: tuple[Setting, ...]) -> tuple[dict[Setting, Norms], bool]:
+        if (known := self._norms.get((channel.id, settings))) is None:
+            governing, norms = partial(self._policies.governing, channel.id, channel.name), {}
+            for then in settings:
+                since = () if then == channel.setting else governing(channel.setting)
+                norms[then] = Norms(governing(then), (*self.own_policies, *since), self._floors)
+            known = self._norms[channel.id, settings] = norms, all(map(allows_what_was_heard, norms.values()))
+        return known
 
     def _people(self, ids: tuple[str, ...]) -> tuple[Person, ...]:
         return tuple(self.workspace.people.get(one) or Person(one) for one in ids)
