@@ -1,13 +1,14 @@
 """The parts that the facade, its turns and the admin operations share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from guard.assist.service import Assist
 from guard.core.events import Limits
 from guard.core.results import AuditRecord
 from guard.ledger.ledger import Ledger
+from guard.ledger.trail import Trail
 from guard.ledger.workspace import Workspace
 from guard.policy.binding import PolicySet
 from guard.reader.categories import OwnCategories
@@ -52,8 +53,11 @@ class Engine:
     def builder(self, workspace: Workspace) -> MessageBuilder:
         return MessageBuilder(workspace, self.rules.categories, self.reader.version)
 
-    def audit(self, workspace: str, record: AuditRecord) -> None:
-        self.ledger.store.add_audit(workspace, record)
+    def trail(self, workspace: str) -> Trail:
+        return Trail(self.ledger.store, workspace)
+
+    def audit(self, workspace: str, record: AuditRecord, members: Collection[str]) -> None:
+        self.trail(workspace).add(record, members)
         for observer in self.observers:
             observer(workspace, record)
 
@@ -67,5 +71,5 @@ class TrialEngine(Engine):
         if policies is not None:
             self.use(policies)
 
-    def audit(self, workspace: str, record: AuditRecord) -> None:
+    def audit(self, workspace: str, record: AuditRecord, members: Collection[str]) -> None:
         pass

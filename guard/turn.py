@@ -330,7 +330,7 @@ class Turn:
             roster=channel.epoch if is_large else None,
         )
         self._sifter.keep_words(record.findings, self._verdicts)
-        self._engine.audit(self._workspace, record)
+        self._engine.audit(self._workspace, record, channel.stints)
 
 
 class ReplyStream:

@@ -85,7 +85,7 @@ def _copy(source: Connection, target: Connection) -> int:
     for table in tables.metadata.sorted_tables:
         target.execute(delete(table))
         # The target numbers the audit trail itself, so that its sequence stays ahead.
-        columns = [column for column in table.columns if column is not tables.audit.c.id]
+        columns = [column for column in table.columns if column is not table.autoincrement_column]
         names, rows = [column.name for column in columns], _paged(source, table, columns)
         while batch := [dict(zip(names, row, strict=True)) for row in islice(rows, _PAGE)]:
             target.execute(insert(table), batch)

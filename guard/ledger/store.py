@@ -1,26 +1,20 @@
-"""The database with its keys, and the audit trail."""
+"""The database with its keys."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select
 
 from guard.core.errors import InvalidInput, Unavailable
-from guard.core.results import AuditRecord
 from guard.ledger import tables
 from guard.ledger.database import IN_MEMORY, Database
 from guard.ledger.keys import Seal, key_in, parse_key
 from guard.text.fingerprints import Fingerprints
 
 LEDGER_FILE = "ledger.db"
-_PAGE = 2000
-_AUDIT = TypeAdapter(AuditRecord)
-_TRAIL, _HEADS, _KEYS = tables.audit.c, tables.workspaces.c, tables.keys.c
-_ADD_AUDIT = "INSERT INTO guard_audit (workspace, at, sealed) VALUES (?, ?, ?)"
+_HEADS, _KEYS = tables.workspaces.c, tables.keys.c
 
 
 class Store:
@@ -90,56 +84,10 @@ class Store:
             rows = connection.execute(select(_HEADS.workspace, _HEADS.sealed)).all()
         return sorted(self.seal.open(sealed, tag).decode() for tag, sealed in rows)
 
-    def add_audit(self, workspace: str, record: AuditRecord) -> None:
-        tag = self.tag(workspace)
-        sealed = self.seal.close(_AUDIT.dump_json(record), tag)
-        if record.stage != "admin":
-            self.database.run(_ADD_AUDIT, (tag, record.at, sealed))
-            return
-        with self.database.writing() as connection:
-            connection.execute(insert(tables.audit), {"workspace": tag, "at": record.at, "sealed": sealed})
-
-    def audit(self, workspace: str, since: float = 0, until: float = 1e18) -> Iterator[AuditRecord]:
-        """Newest first."""
-        return (record for _, record in self._audit_rows(self.tag(workspace), since, until))
-
-    def edit_audit(self, workspace: str, change: Callable[[AuditRecord], AuditRecord]) -> None:
-        """Rewrites the trail in batches, so that decisions are not held up. It is for a purge alone."""
-        tag = self.tag(workspace)
-        changed = (
-            {"row": row, "sealed": self.seal.close(_AUDIT.dump_json(edited), tag)}
-            for row, record in self._audit_rows(tag, 0, 1e18)
-            if (edited := change(record)) != record
-        )
-        while batch := list(islice(changed, _PAGE)):
-            with self.database.writing() as connection:
-                connection.execute(update(tables.audit).where(_TRAIL.id == bindparam("row")), batch)
-
-    def expire_audit(self, workspace: str, before: float) -> None:
-        old = delete(tables.audit).where(_TRAIL.workspace == self.tag(workspace), _TRAIL.at < before)
-        with self.database.writing() as connection:
-            connection.execute(old)
-
     def drop_old_pages(self) -> None:
         """SQLite's log holds earlier versions of rows, still encrypted, until it is emptied."""
         if self.database.is_sqlite:
             self.database.run("PRAGMA wal_checkpoint(TRUNCATE)", ())
-
-    def _audit_rows(self, tag: str, since: float, until: float) -> Iterator[tuple[int, AuditRecord]]:
-        before = 2**62
-        while True:
-            page = (
-                select(_TRAIL.id, _TRAIL.sealed)
-                .where(_TRAIL.workspace == tag, _TRAIL.at >= since, _TRAIL.at <= until, _TRAIL.id < before)
-                .order_by(_TRAIL.id.desc())
-                .limit(_PAGE)
-            )
-            with self.database.reading() as connection:
-                rows = connection.execute(page).all()
-            for before, sealed in rows:
-                yield before, _AUDIT.validate_json(self.seal.open(sealed, tag))
-            if len(rows) < _PAGE:
-                return
 
     def _wrap(self, connection: Connection, master: Seal) -> bytes:
         number = (connection.scalar(select(func.max(_KEYS.id))) or 0) + 1

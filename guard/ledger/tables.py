@@ -48,3 +48,14 @@ audit = Table(
     Column("sealed", LargeBinary, nullable=False),
     Index("guard_audit_time", "workspace", "at"),
 )
+# It points to times, since a restore numbers the trail afresh.
+audit_index = Table(
+    "guard_audit_index",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("workspace", String(24), nullable=False),
+    Column("at", Double, nullable=False),
+    Column("term", BigInteger, nullable=False),
+    Index("guard_audit_index_time", "workspace", "at"),
+    Index("guard_audit_index_term", "term"),
+)

@@ -11,6 +11,7 @@ from guard.ledger.ledger import Ledger
 from guard.ledger.records import decode
 from guard.ledger.rows import Rows, arrival_of
 from guard.ledger.store import Store
+from guard.ledger.trail import Trail
 
 _LOG = logging.getLogger(__name__)
 _RECORDS, _HEADS = tables.records.c, tables.workspaces.c
@@ -22,8 +23,9 @@ def upgrade(store: Store) -> None:
     with store.database.reading() as connection:
         waiting = connection.execute(select(_HEADS.workspace, _HEADS.sealed).where(_HEADS.indexed_to >= 0))
         names = [store.seal.open(sealed, tag).decode() for tag, sealed in waiting]
+    steps = {"sorting records": _sort, "indexing the audit trail": _index_trail, "indexing messages": _index}
     for number, name in enumerate(names, 1):
-        for step, batches in (("sorting records", _sort), ("indexing messages", _index)):
+        for step, batches in steps.items():
             reported = -float("inf")
             for share in batches(store, name):
                 if monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
@@ -51,6 +53,16 @@ def _sort(store: Store, name: str) -> Iterator[float]:
             connection.execute(update(tables.records).where(_RECORDS.name == bindparam("row")), arrivals)
         done += len(arrivals)
         yield done / total
+
+
+def _index_trail(store: Store, name: str) -> Iterator[float]:
+    with store.database.reading() as connection:
+        # The messages come next, so once they are begun this is done.
+        if connection.scalar(select(_HEADS.indexed_to).where(_HEADS.workspace == store.tag(name))) != 0:
+            return
+    with Ledger(store).reading(name) as workspace:
+        stayed = {channel.id: channel.stints for channel in workspace.channels.values()}
+    yield from Trail(store, name).index(lambda channel: stayed.get(channel, ()))
 
 
 def _index(store: Store, name: str) -> Iterator[float]:

@@ -79,7 +79,8 @@ class Rights(Correcting):
                 )
                 if wordings := kept.wordings_about(view, person, self._engine.clock()):
                     document["reworded_memory"] = wordings
-        records = trail.in_full(self._engine, workspace, self._engine.ledger.store.audit(workspace))
+        topics = [("person", person), *(("disclosure", one) for one in disclosures)]
+        records = trail.in_full(self._engine, workspace, self._engine.trail(workspace).about(topics))
         document["decisions"] = list(export.decisions(records, person, disclosures, everything))
         operation = "export-everything" if everything else "export"
         trail.log(self._engine, workspace, operation, ADMIN, people=[person])
@@ -99,16 +100,18 @@ class Rights(Correcting):
         """Erases them, and their tombstones and name too. The guard then cannot protect their secrets."""
         with self._reading(workspace) as view:
             view.person(person)
+            channels = [one.id for one in view.channels.values() if person in one.stints]
         # The trail goes first: once the person is gone, an interrupted purge could not be run again.
-        store = self._engine.ledger.store
-        store.edit_audit(workspace, lambda record: purging.anonymised(record, person))
+        self._engine.trail(workspace).remove_person(
+            person, channels, lambda one: purging.anonymised(one, person)
+        )
         with self._writing(workspace) as view:
             count = purging.purge(view, person)
             excerpts.remove(view, excerpts.about(view, person))
             kept.erase(view, person)
             forget_corrections(view, person)
         trail.log(self._engine, workspace, "purge", ADMIN, people=[purging.PURGED])
-        store.drop_old_pages()
+        self._engine.ledger.store.drop_old_pages()
         return count
 
     def expire(self, *, audit_seconds: float | None = None, workspace: str = "default") -> int:
@@ -118,7 +121,7 @@ class Rights(Correcting):
         """
         now, policies, store = self._engine.clock(), self._engine.rules.policies, self._engine.ledger.store
         if audit_seconds is not None:
-            store.expire_audit(workspace, now - audit_seconds)
+            self._engine.trail(workspace).expire(now - audit_seconds)
         with self._reading(workspace) as view:
             due = retention.due(view, policies, now)
             if not due and not excerpts.stale(view, now) and not kept.stale(view, now):
@@ -177,5 +180,5 @@ class Rights(Correcting):
             names = self.directory(workspace=workspace)
             person, channel = id_for(wanted.person, names.people), id_for(wanted.channel, names.channels)
             wanted = replace(wanted, person=person, channel=channel)
-        records = self._engine.ledger.store.audit(workspace, wanted.since, wanted.until)
+        records = self._engine.trail(workspace).between(wanted.since, wanted.until)
         return trail.in_full(self._engine, workspace, filter(wanted.matches, records))

@@ -45,7 +45,7 @@ def log(
         admin=admin,
         concerns=concerns,
     )
-    engine.ledger.store.add_audit(workspace, record)
+    engine.trail(workspace).add(record)
 
 
 def findings_for(disclosures: Iterable[Held], operation: str) -> list[Finding]:
@@ -71,7 +71,7 @@ def in_full(engine: Engine, workspace: str, records: Iterable[AuditRecord]) -> I
 
 def of_decision(engine: Engine, workspace: str, decision: str, since: float = 0) -> list[AuditRecord]:
     """The records of one turn, its reply's first. Recent ones are found soonest."""
-    records = engine.ledger.store.audit(workspace, since)
+    records = engine.trail(workspace).between(since)
     last = next((one for one in records if one.id == decision), None)
     if last is None:
         return []

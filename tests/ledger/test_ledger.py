@@ -1,6 +1,7 @@
 import pytest
 
 from guard import Guard, InvalidInput
+from guard.ledger.trail import Trail
 from tests.ledger.stores import (
     FACT,
     ROSTER,
@@ -126,7 +127,7 @@ def test_the_audit_trail_survives_a_restart(place):
     guard = place.open()
     guard.record([*ROSTER, said(FACT)])
     decisions = [guard.minimise(text, channel="team", speaker="tom") for text in ("Hello", FACT)]
-    trail = list(place.store().audit("default"))
+    trail = list(Trail(place.store(), "default").between())
     assert [(one.id, one.findings) for one in trail] == [(one.id, one.findings) for one in decisions[::-1]]
 
 

@@ -62,3 +62,14 @@ def test_it_reports_progress_once_and_stops_a_running_replica_of_format_1(place,
     caplog.clear()
     place.open(key=KEY)
     assert not caplog.text
+
+
+@only_sqlite
+def test_an_old_audit_trail_is_found_through_the_index(place, old):
+    old()
+    trail = place.open(key=KEY).engine.trail("default")
+    records = list(trail.between())
+    assert records
+    for record in records:
+        assert record in trail.about([("person", record.speaker)])
+    assert not list(trail.about([("person", "nobody")]))

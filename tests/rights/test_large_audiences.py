@@ -11,7 +11,7 @@ def test_an_audit_record_points_to_a_large_roster_and_is_read_back_whole(reader)
         guard.check("Hello", channel="all", speaker="passing")
         guard.record([{"type": kind, "channel": "all", "person": who} for kind, who in MOVES])
         guard.check("Hello", channel="all", speaker="late")
-        assert [one.audience for one in guard.engine.ledger.store.audit("default")] == [(), ("passing",)]
+        assert [one.audience for one in guard.engine.trail("default").between()] == [(), ("passing",)]
         assert [one.audience for one in guard.rights.audit()] == [
             ("late", *members[1:]),
             (*members, "passing"),

@@ -1,7 +1,7 @@
-"""Format 2: an index of the messages. Filling it needs the key, so `guard.ledger.upgrade` does that."""
+"""Format 2: the two indexes. Filling them needs the key, so `guard.ledger.upgrade` does that."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary
+from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, String
 
 revision = "2"
 down_revision = "1"
@@ -19,3 +19,12 @@ def upgrade() -> None:
         Column("term", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
         Column("sealed", LargeBinary, nullable=False),
     )
+    op.create_table(
+        "guard_audit_index",
+        Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+        Column("workspace", String(24), nullable=False),
+        Column("at", Double, nullable=False),
+        Column("term", BigInteger, nullable=False),
+    )
+    op.create_index("guard_audit_index_time", "guard_audit_index", ["workspace", "at"])
+    op.create_index("guard_audit_index_term", "guard_audit_index", ["term"])
