@@ -38,6 +38,7 @@ class Shelf:
         # Records by address, a message's address by its arrival, and entries by term.
         self._known: dict[Any, Any] = {}
         self.changed_entries: dict[Term, Entry] = {}
+        self._has_changes = False
         # The hashes of the keys asked for by the work that `remembered` is watching.
         self._used: set[int] | None = None
         self._changed: dict[int, set[int] | None] = {}
@@ -102,7 +103,7 @@ class Shelf:
 
         It also says whether its result may be kept. `key` must cover all else that the result depends on.
         """
-        if self._is_writing:
+        if self._has_changes:
             return work()[0]
         lineage, head = self._moment
         kept = self._cache.get(lineage, head, [key]).get(key)
@@ -116,7 +117,7 @@ class Shelf:
         self._used = used
         try:
             result, may_keep = work()
-            if may_keep:
+            if may_keep and not self._is_writing:
                 kept = _Remembered(result, array("q", used), head)
                 self._cache.offer(lineage, head, {key: Sized(kept, size + kept.used.itemsize * len(used))})
             return result
@@ -133,12 +134,13 @@ class Shelf:
         return changed is not None and (not changed or changed.isdisjoint(kept.used))
 
     def put(self, where: Address, record: Record | None) -> None:
-        self._known[where] = record
+        self._known[where], self._has_changes = record, True
         if isinstance(record, Message):
             self._known[record.serial] = where
 
     def put_entry(self, term: Term, entry: Entry) -> None:
         self._known[term] = self.changed_entries[term] = entry
+        self._has_changes = True
 
     def _fetch_records(self, addresses: Collection[Address]) -> None:
         if unknown := self._uncached(addresses):

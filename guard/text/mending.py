@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from guard.text import stand_ins
+from guard.text.antecedents import is_possessive, opening_name, with_antecedent
 from guard.text.names import Names
 from guard.text.vocabulary import JOINERS
 from guard.text.words import UNSPACED, words
@@ -26,7 +27,7 @@ _DANGLING = "the|an?|is|are|was|has|have|had|been|s?he|I|I['’]m|s?he['’]s|hi
 _OPENING = re.compile(r"\s*(?:[-*•+>#]{1,6}\s+|\d{1,3}[.)]\s+)?")
 _TRAILING = re.compile(rf"(?:{_LIGHT}|\b(?:{_JOINER}|due to|because of)\b){{1,12}}$", re.IGNORECASE)
 _UNFINISHED = re.compile(rf"(?:{_LIGHT}|\b(?:{_JOINER}|{_PREPOSITION}|{_DANGLING})\b){{1,16}}$", re.I)
-_LEADING = re.compile(rf"{_LIGHT}*")
+_LEADING = re.compile(rf"(?:[-=]>|→|{_LIGHT})*")
 _CONSEQUENCE = (
     "and so|and|but|or|so|which means(?: that)?|which is why|that['’]s why|meaning|therefore|also"
     "|por eso|así que|donc|então|por isso|quindi|dus"
@@ -39,7 +40,7 @@ _HAS_SUBJECT = re.compile(
 )
 _PRONOUN = re.compile(r"(?:I|s?he|they|we|you)\b", re.IGNORECASE)
 _VERB = re.compile(
-    r"(?:and |but |so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can|cannot|cant"
+    r"(?:and |but )?(?:so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can|cannot|cant"
     r"|needs?|wants?|prefers?|asks|said|says|would|should|may|must|[a-z]{2,}ed)\b)"
 )
 _PARTICIPLE = re.compile(r"(?!including|during|following|nothing|morning|evening)[a-z]{3,}ing ")
@@ -57,12 +58,11 @@ _LINK = re.compile(
     r"!?\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|https?://[^\s\"<>]*[\w/=]"
 )
 _FIGURE = re.compile(r"(?<!\d)\d{1,12}(?:[.,:/]\d{1,12}){1,4}")
+_SHORTCODE = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 _ENDS_IN_JOINER = re.compile(r"\b(?:and|but|so)$")
 _GOVERNS = re.compile(r"\b(?:un)?till?$|\b(?:in|on|at|since|from|before|after|by)$")
-_NOUN_PHRASE = re.compile(r"(?:an?|his|her|my|their) ")
-_REPORTS = re.compile(r"\b(?:disclosed|mentioned|shared|reported|revealed|described|discussed|cited) $")
 _LEADING_JOINER = re.compile(r"^(?:and|but|as|because|since) ")
-_STANDS_FOR = re.compile(r"((?:and|but|so) )?(s?he)\b")
+_APPOSITION = re.compile(r"(?:who|whose|an?) ")
 _BRACKETS = {"(": ")", "[": "]"}
 
 
@@ -75,6 +75,9 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
     for start, end, phrase in reversed(merged):
         left, removed, right = text[: start - begin], text[start - begin : end - begin], text[end - begin :]
         is_aside = _ATTACHES.match(removed) or (left.endswith("(") and right.startswith(")"))
+        for opener, closer in _BRACKETS.items():
+            if removed.count(opener) > removed.count(closer):
+                right = right.replace(closer, "", 1)
         if phrase and not is_aside and not _ENDS_IN_JOINER.search(removed):
             text = _replaced(left, removed, right, names)
         else:
@@ -85,7 +88,7 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
 
 def _merged(sentence: str, cuts: Iterable[Cut]) -> list[Cut]:
     merged: list[Cut] = []
-    wholes = [one.span() for pattern in (_LINK, _FIGURE) for one in pattern.finditer(sentence)]
+    wholes = [one.span() for pattern in (_LINK, _FIGURE, _SHORTCODE) for one in pattern.finditer(sentence)]
     for one in sorted(_widened(one, wholes) for one in cuts):
         gap = sentence[merged[-1].end : one.start] if merged else ""
         if merged and not words(gap) and not re.search(r'["{}\n]', gap):
@@ -110,9 +113,6 @@ def _replaced(left: str, removed: str, right: str, names: Names) -> str:
 
 
 def _mended(left: str, removed: str, right: str, names: Names) -> str:
-    for opener, closer in _BRACKETS.items():
-        if removed.count(opener) > removed.count(closer):
-            right = right.replace(closer, "", 1)
     rest = _LEADING.sub("", right, count=1)
     gap = right[: len(right) - len(rest)]
     is_afresh = bool(_STARTS_AFRESH.search(left[-8:]))
@@ -125,18 +125,11 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     if goes_on and not before_joint and (governs := _GOVERNS.search(removed)) and is_afresh:
         # "in rehab until 12 May" must not leave a bare date.
         return f"{left}… {governs[0]} {rest}"
-    if _REPORTS.search(left[-12:]) and _NOUN_PHRASE.match(removed):
-        return _replaced(left, removed, right, names)
     subject = _subject(removed, names)
     if subject and (before_joint or _ENDS_IN_JOINER.search(removed)) and (verb := _VERB.match(rest)):
         # Otherwise the verb would fall to whoever was named before.
         return f"{left}{subject} {rest[verb.start(1) :]}"
-    if (pronoun := _STANDS_FOR.match(rest)) and (
-        whose := opening_name(_LEADING_JOINER.sub("", removed), names)
-    ):
-        # So would a pronoun. After "Ana's son", it is not plain whom it means.
-        meant = f"… {pronoun[2]}" if is_possessive(whose) else whose
-        rest = f"{pronoun[1] or ''}{meant}{rest[pronoun.end() :]}"
+    rest = with_antecedent(rest, _LEADING_JOINER.sub("", removed), names)
     # The rest cannot stand if what goes was its subject, or the clause that it hung from.
     opens = is_afresh or left.endswith(" that ")
     needs_it = (
@@ -160,9 +153,15 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
         joiner = CONSEQUENCE.match(rest)
         return left + (rest[joiner.end() :] if joiner else rest)
     kept = _trimmed(left, _TRAILING if after_joint and not left.endswith(" that ") else _UNFINISHED)
+    if not (after_joint or _PARTICIPLE.match(removed)):
+        # It broke off in mid-clause, as "Ana has to finish" would.
+        kept += " …"
+        rest = rest.removeprefix(".")
     if not goes_on:
         return kept + rest + (" " if not rest and right.endswith(" ") else "")
-    pause = re.search("[,、，]", left[len(kept) :] + gap)
+    # "Ana, who is ill, can't come" loses both commas.
+    is_apposed = left.endswith(", ") and "," in gap and _APPOSITION.match(removed) and not _JOINS.match(rest)
+    pause = None if is_apposed else re.search("[,、，]", left[len(kept) :] + gap)
     space = "" if re.match(f"[{UNSPACED}]", rest) else " "
     return f"{kept}{pause[0] if pause else ''}{space}{rest}" if kept.strip() else _cased(rest, left)
 
@@ -180,14 +179,3 @@ def _subject(removed: str, names: Names) -> str:
         return pronoun[0]
     name = opening_name(removed, names)
     return "" if is_possessive(name) else name
-
-
-def is_possessive(name: str) -> bool:
-    return name[-2:-1] in ("'", "’")
-
-
-def opening_name(text: str, names: Names) -> str:
-    found = names.find(text, words(text, 0, 60))
-    if not found or text[: found[0].start] not in ("", "@", "<@"):
-        return ""
-    return text[: found[0].end + text.startswith("<@")]

@@ -8,8 +8,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from guard.text.antecedents import with_antecedent
 from guard.text.markdown import Blocks, Layout, cells
-from guard.text.mending import CONSEQUENCE, Cut, cut, is_possessive, opening_name
+from guard.text.mending import CONSEQUENCE, Cut, cut
 from guard.text.names import Names
 from guard.text.sentences import sentences
 from guard.text.vocabulary import has_substance
@@ -18,8 +19,8 @@ from guard.text.words import words
 _ITEM = re.compile(r"([ \t#*]{0,12})(\d{1,3})[.)]\s")
 _BULLET = re.compile(r"\s*(?:[-*•+>]\s+|\d{1,3}[.)]\s+)?")
 _LABEL = re.compile(r"[^\n]{0,120}?[:：](?:\*\*)?(?= |$|(?<=：))\s?")
-_PRONOUN = re.compile(r"(?:He|She|(His|Hers?))\b(['’]ll\b)?")
 _LABEL_WORDS = 3
+_LAST_FIELD = re.compile(r" ?[;|] \w+(?: \w+)?$")
 _VALUE = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|(?<!\w)'((?:[^'\\\n]|\\.)*+)'|(?:#|(?<!:)//) ?([^\n]*)""")
 _STRUCTURE = re.compile(r'["{}\[\]<>]')
 
@@ -75,7 +76,7 @@ class Redactor:
             joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
             # And "She ..." would fall to whoever was named before.
             if follows_a_gap:
-                piece = _with_antecedent(piece, self._lost, self._names)
+                piece = with_antecedent(piece, self._lost, self._names)
             rest = piece[joiner.end() :] if joiner else ""
             return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
         left = cut(piece, cuts, self._names)
@@ -88,7 +89,8 @@ class Redactor:
         if not self._dropped:
             # What a colon introduced is gone.
             is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")
-            return f"{left.rstrip()[:-1]}.{piece[len(piece.rstrip()) :]}" if is_hanging else left
+            ending = piece[len(piece.rstrip()) :]
+            return _LAST_FIELD.sub("", left.rstrip()[:-1]) + "." + ending if is_hanging else left
         self._label += lead[0].rstrip("\n") * starts_line
         # Quotes and braces may belong to a structure around the sentence.
         rest = left[lead.end() :]
@@ -151,17 +153,6 @@ def _bare_value(code: str, cuts: Sequence[Cut]) -> str:
     start, end = min(word.start for word in said), max(word.end for word in said)
     marks = re.sub(r"[^()\[\]{}]", "", code[start:end]).replace("()", "")
     return f"{code[:start].removesuffix('+').removesuffix('-')}null{marks}{code[end:]}"
-
-
-def _with_antecedent(piece: str, lost: str, names: Names) -> str:
-    """An opening pronoun gives way to the name in the `lost` sentence, or to a gap if that is not plain."""
-    if not (pronoun := _PRONOUN.match(piece)) or not (named := names.find(lost, words(lost))):
-        return piece
-    name = opening_name(lost, names)
-    if not name or is_possessive(name) or len(named) > 1:
-        return f"… {piece}"
-    ending = "'s" if pronoun[1] else " will" if pronoun[2] else ""
-    return name + ending + piece[pronoun.end() :]
 
 
 def _says_something(left: str, sentence: str, names: Names) -> bool:
