@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
+from guard.text.tags import as_labels
+
 Layout = Literal["prose", "code", "row"]
 
 _PARSER = MarkdownIt("commonmark").enable("table")
@@ -13,7 +15,7 @@ _FENCE = re.compile(r"```|~~~")
 _DELIMITERS = re.compile(r"[\s|:]*-[\s|:-]*")
 _DATA = re.compile(r'\s*(?:[{\[][\s{\[]*"|"[^"\n]{1,100}"\s*:)')
 _CELL = re.compile(r"(?:\\\||[^|\n])+")
-_MARKUP_IN_WORD = re.compile(r"(?<=[^\W\d_])(?:\*{1,3}|__|~~|`|</?[bi]>)(?=[^\W\d_])")
+_MARKUP_IN_WORD = re.compile(r"(?<=[^\W\d_])(?:\*{1,3}|__|~~|`)(?=[^\W\d_])")
 _LONGEST_LINE = 4000
 
 
@@ -45,14 +47,18 @@ class Blocks:
         return "row" if line.lstrip().startswith("|") or (self._headers and "|" in line) else "prose"
 
     def as_read(self, piece: str) -> View:
-        """A cell follows its header, and a word is whole whatever markup is inside it."""
+        """A cell follows its header and a value its tag, and a word is whole whatever markup is inside it."""
         edits = [(*markup.span(), "") for markup in _MARKUP_IN_WORD.finditer(piece)]
+        if "<" in piece:
+            edits = sorted([*edits, *as_labels(piece)])
         if self._headers and self.layout(piece) == "row":
             edits = sorted([*edits, *self._with_headers(piece)])
         if not edits:
             return View(piece, range(len(piece) + 1), bool(self._fence))
         text, offsets, position = list[str](), list[int](), 0
         for start, end, new in edits:
+            if start < position:
+                continue
             text += piece[position:start], new
             offsets += *range(position, start), *[end] * len(new)
             position = end

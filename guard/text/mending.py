@@ -40,8 +40,8 @@ _HAS_SUBJECT = re.compile(
 )
 _PRONOUN = re.compile(r"(?:I|s?he|they|we|you)\b", re.IGNORECASE)
 _VERB = re.compile(
-    r"(?:and |but )?(?:so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can|cannot|cant"
-    r"|needs?|wants?|prefers?|asks|said|says|would|should|may|must|[a-z]{2,}ed)\b)"
+    r"(?:and |but )?(?:so )?((?:(?:also|therefore|now|only) )?(?:is|isn|am|has|hasn|was|will|won|can"
+    r"|cannot|cant|needs?|wants?|prefers?|asks|said|says|would|should|may|must|[a-z]{2,}ed)\b)"
 )
 _PARTICIPLE = re.compile(r"(?!including|during|following|nothing|morning|evening)[a-z]{3,}ing ")
 _RELATIVE = re.compile(r"which (?=[a-z])(?!means|is why)")

@@ -1,11 +1,12 @@
 """Takes what is withheld out of a text, a sentence at a time.
 
-Prose is mended. Code, JSON and tables stay valid: they lose a value, not a line.
+Prose is mended. Code, JSON, XML and tables stay valid: they lose a value, not a line.
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 from guard.text.antecedents import with_antecedent
@@ -13,6 +14,7 @@ from guard.text.markdown import Blocks, Layout, cells
 from guard.text.mending import CONSEQUENCE, Cut, cut
 from guard.text.names import Names
 from guard.text.sentences import sentences
+from guard.text.tags import TAG, Tags
 from guard.text.vocabulary import has_substance
 from guard.text.words import words
 
@@ -40,7 +42,7 @@ class Redactor:
         self._held_cuts: list[Cut] = []
         self._held_length = 0
         self._layout: Layout = "prose"
-        self._numbering = _Numbering()
+        self._numbering, self._tags = _Numbering(), Tags()
 
     def feed(self, piece: str, cuts: Sequence[Cut], *, can_stand: bool = True) -> str:
         """Without `can_stand`, what the cuts would leave of a sentence is not worth keeping."""
@@ -66,9 +68,15 @@ class Redactor:
     def flush(self) -> str:
         line, cuts = "".join(self._held), self._held_cuts
         self._held, self._held_cuts, self._held_length = [], [], 0
+        if line.lstrip().startswith("<") and self._tags.are_touched(line, cuts):
+            return self._tags.without(line, cuts, partial(_value, names=self._names))
         return _without_values(line, cuts, self._layout, self._names) if cuts else line
 
     def _sentence(self, piece: str, cuts: Sequence[Cut], can_stand: bool, starts_line: bool) -> str:
+        if self._tags.are_touched(piece, cuts):
+            left = self._tags.without(piece, cuts, partial(_value, names=self._names))
+            self._dropped, self._lost = not words(TAG.sub("", left)), TAG.sub("", piece)
+            return left if left.strip() else ""
         follows_a_gap = self._dropped
         if not cuts:
             self._dropped = self._dropped and piece.isspace()

@@ -21,6 +21,8 @@ _FRAMING = FUNCTION_WORDS | frozenset(
     """dm user assistant said says wrote channel speaker text message role content id type private public
     external time ts thread direct memory""".split()  # noqa: SIM905
 )
+# A mention's or a tag's.
+_OPENS_A_WORD = re.compile(r"<(?:[@#/]|at>)?$")
 _STAMP = re.compile(r"[a-z]?\d{1,4}(?:t\d\d|z|am|pm)?")
 _LABEL_WORDS, _LABEL_LENGTH = 8, 60
 _LINES = re.compile(r"[^\n]*\n|[^\n]+")
@@ -153,7 +155,8 @@ def _stretches(text: str, start: int, end: int, workspace: Workspace) -> Iterato
             name for name in names[:3] if text[name.end : name.end + 1] == ":" and len(name.people) == 1
         )
         label = next(labels, None)
-        first = said[0].start - 2 * text.endswith(("<@", "<#"), 0, said[0].start)
+        opening = _OPENS_A_WORD.search(text, max(said[0].start - 4, line.start()), said[0].start)
+        first = opening.start() if opening else said[0].start
         # A row is read from its first bar, so that its cells line up with their headers.
         first = line.start() if line[0].lstrip().startswith("|") else first
         yield first, line.end(), min(label.people) if label else None, about
