@@ -37,9 +37,12 @@ class Cache:
 
     def get(self, lineage: Lineage, head: int, keys: Iterable[Hashable]) -> dict[Any, Any]:
         """Those that are known to have held at `head`."""
+        found, entries = {}, self._entries
         with self._lock:
-            found = ((key, self._entries.get((lineage, key))) for key in keys)
-            return {key: entry[0] for key, entry in found if entry and entry[2] <= head}
+            for key in keys:
+                if (entry := entries.get((lineage, key))) and entry[2] <= head:
+                    found[key] = entry[0]
+        return found
 
     def changed(self, lineage: Lineage, since: int, head: int) -> set[int] | None:
         """The hashes of the keys that changed between those moments, or None if that is no longer known."""

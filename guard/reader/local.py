@@ -107,6 +107,8 @@ def _prepared(text: str) -> _Passage:
 
 
 def _by_passage(text: str, read: Callable[[str], Reading]) -> Reading:
+    if len(text) <= _PASSAGE and "\n" not in text[:-1]:
+        return read(text)
     return tuple(
         _moved(part, start) if start else part
         for start, end in _passages(text)

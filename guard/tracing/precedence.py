@@ -37,7 +37,10 @@ def new_instructions(texts: Iterable[tuple[str, Reading]], verdicts: Verdicts) -
     )
     for text, reading in texts:
         for name in workspace.remembered(
-            (_INSTRUCTION, text, reading), len(text), partial(_plain, text, reading, workspace)
+            (_INSTRUCTION, text, hash(reading)),
+            len(text),
+            partial(_plain, text, reading, workspace),
+            by_roster=False,
         ):
             known = workspace.note(_INSTRUCTION, name)
             is_new = known is None or known.value.partition(" ")[2] not in ("", lone)

@@ -124,7 +124,7 @@ def _screened(view: View, reading: Reading, screen: Screen, voice: Voice) -> Scr
         return (screened, voice.topic), not verdicts.may_expire
 
     context = (verdicts.revision, verdicts.coverage.key, verdicts.asker.id, voice.writer, voice.addressee)
-    key = (text, view.is_fenced, reading, voice.topic, context)
+    key = (text, view.is_fenced, hash(reading), voice.topic, context)
     screened, voice.topic = verdicts.workspace.remembered(key, _BYTES_A_CHARACTER * len(text), work)
     return replace(screened, findings=placed(screened.findings, view))
 
