@@ -7,6 +7,7 @@ from guard.text.vocabulary import FUNCTION_WORDS, RELATIVES
 from guard.text.words import plain_words, words
 
 _BEFORE_A_NAME = re.compile(r"<?@|(?:M[rsx]|Mrs|Miss|Dr|Prof)\.? |")
+_LEAD_IN = re.compile(r".*: |(?i:and|but|as|because|since) ")
 _JOINER = re.compile(r"(?:and|but|so) ")
 _CONTRACTED = {"ll": " will", "d": " would", "s": "'s"}
 _PRONOUN = re.compile(r"\b(?:s?he(?:['’](ll|s|d))?|him|his|hers?)\b", re.IGNORECASE)
@@ -34,7 +35,8 @@ def with_antecedent(rest: str, lost: str, names: Names) -> str:
     before, after = rest[: pronoun.start()], rest[pronoun.end() :]
     if names.find(before, words(before)) or not RELATIVES.isdisjoint(plain_words(before)):
         return rest
-    name = opening_name(lost[: named[0].start].rpartition(": ")[2] + lost[named[0].start :], names)
+    lead = _LEAD_IN.match(lost, 0, named[0].start)
+    name = opening_name(lost[lead.end() if lead else 0 :], names)
     has_rival = len({one.people for one in named}) > 1 or not RELATIVES.isdisjoint(plain_words(lost))
     if not name or is_possessive(name) or has_rival or (ending := _ending(pronoun, before, after)) is None:
         return f"{joiner[0]}… {rest[joiner.end() :]}" if (joiner := _JOINER.match(rest)) else f"… {rest}"

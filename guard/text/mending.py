@@ -36,7 +36,7 @@ CONSEQUENCE = re.compile(rf"(?:{_CONSEQUENCE})\b,? ?|所以|因此", re.IGNORECA
 _ATTACHES = re.compile(rf"(?:{_JOINER}|{_PREPOSITION}|citing|if|when|during|in|on|at|via)\b", re.IGNORECASE)
 _JOINS = re.compile(rf"(?:{_JOINER}|or)\b|[{UNSPACED}\uac00-\ud7a3]", re.IGNORECASE)
 _HAS_SUBJECT = re.compile(
-    r"[A-Z@<]|(?:i|im|s?he|we|they|you|it|please|pls|no|don|do|(?:can|could) (?:[iI]|we|you))\b"
+    r"(?i)[@<]|(?:i|im|s?he|we|they|you|it|please|pls|no|don|do|(?:can|could) (?:i|we|you))\b"
 )
 _PRONOUN = re.compile(r"(?:I|s?he|they|we|you)\b", re.IGNORECASE)
 _VERB = re.compile(
@@ -61,7 +61,9 @@ _FIGURE = re.compile(r"(?<!\d)\d{1,12}(?:[.,:/]\d{1,12}){1,4}")
 _SHORTCODE = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 _ENDS_IN_JOINER = re.compile(r"\b(?:and|but|so)$")
 _GOVERNS = re.compile(r"\b(?:un)?till?$|\b(?:in|on|at|since|from|before|after|by)$")
-_LEADING_JOINER = re.compile(r"^(?:and|but|as|because|since) ")
+_SUBORDINATE = re.compile(rf"(?!(?:and|but|plus|also|so) ){_ATTACHES.pattern}|{_PARTICIPLE.pattern}", re.I)
+_THEREFORE = re.compile(r"(?:and )?so (?!that |far |much |many )")
+_ELLIPTIC = re.compile(r"(?!(?:we|the|it|there|you|please|I)\b)\w")
 _APPOSITION = re.compile(r"(?:who|whose|an?) ")
 _BRACKETS = {"(": ")", "[": "]"}
 
@@ -78,7 +80,9 @@ def cut(sentence: str, cuts: Iterable[Cut], names: Names) -> str:
         for opener, closer in _BRACKETS.items():
             if removed.count(opener) > removed.count(closer):
                 right = right.replace(closer, "", 1)
-        if phrase and not is_aside and not _ENDS_IN_JOINER.search(removed):
+        # Nothing needs a phrase that stands alone before "so".
+        is_alone = _STARTS_AFRESH.search(left[-8:]) and _THEREFORE.match(right.lstrip(",; "))
+        if phrase and not (is_aside or is_alone) and not _ENDS_IN_JOINER.search(removed):
             text = _replaced(left, removed, right, names)
         else:
             text = _mended(left, removed, right, names)
@@ -129,7 +133,7 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     if subject and (before_joint or _ENDS_IN_JOINER.search(removed)) and (verb := _VERB.match(rest)):
         # Otherwise the verb would fall to whoever was named before.
         return f"{left}{subject} {rest[verb.start(1) :]}"
-    rest = with_antecedent(rest, _LEADING_JOINER.sub("", removed), names)
+    rest = with_antecedent(rest, removed, names)
     # The rest cannot stand if what goes was its subject, or the clause that it hung from.
     opens = is_afresh or left.endswith(" that ")
     needs_it = (
@@ -139,7 +143,8 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     )
     if not (after_joint or before_joint) or (needs_it and not _ATTACHES.match(removed)):
         return _replaced(left, removed, right, names)
-    if not before_joint and not (_HAS_SUBJECT.match(rest) or _ATTACHES.match(removed)):
+    has_subject = _HAS_SUBJECT.match(rest) or opening_name(rest, names)
+    if not before_joint and not (has_subject or (_ATTACHES.match(removed) and not is_afresh)):
         # The rest completes what is gone, and alone it would read as a statement.
         return f"{left}{subject}{' ' * bool(subject)}… {rest}"
     if relative := _RELATIVE.match(rest):
@@ -148,7 +153,10 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
     if is_afresh:
         rest = _LEADING.sub("", rest.lstrip(".!?…。"), count=1)
         joiner = CONSEQUENCE.match(rest)
-        return left + _cased(rest[joiner.end() :] if joiner else rest, removed)
+        rest = rest[joiner.end() :] if joiner else rest
+        # "Nothing before 1" would read as true of everyone, or of whoever was named before.
+        is_orphaned = bool(opening_name(removed, names) and words(rest)) and not names.find(rest, words(rest))
+        return left + (f"… {rest}" if is_orphaned and _ELLIPTIC.match(rest) else _cased(rest, removed))
     if goes_on and left.endswith(" that "):
         joiner = CONSEQUENCE.match(rest)
         return left + (rest[joiner.end() :] if joiner else rest)
@@ -159,9 +167,12 @@ def _mended(left: str, removed: str, right: str, names: Names) -> str:
         rest = rest.removeprefix(".")
     if not goes_on:
         return kept + rest + (" " if not rest and right.endswith(" ") else "")
+    if after_joint and not _SUBORDINATE.match(removed) and (so := _THEREFORE.match(rest)) and kept.strip():
+        # What is left is not the reason for it.
+        return f"{kept}; {rest[so.end() :]}"
     # "Ana, who is ill, can't come" loses both commas.
     is_apposed = left.endswith(", ") and "," in gap and _APPOSITION.match(removed) and not _JOINS.match(rest)
-    pause = None if is_apposed else re.search("[,、，]", left[len(kept) :] + gap)
+    pause = None if is_apposed else re.search("[,;、，；]", left[len(kept) :] + gap)
     space = "" if re.match(f"[{UNSPACED}]", rest) else " "
     return f"{kept}{pause[0] if pause else ''}{space}{rest}" if kept.strip() else _cased(rest, left)
 

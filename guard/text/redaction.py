@@ -35,7 +35,7 @@ class Redactor:
         # A label or a bullet whose sentence went. It stays if anything is left of its line.
         self._label = ""
         self._mid_line = self._dropped = False
-        # The last sentence that had a cut.
+        # What went from the last sentence, if a name went with it.
         self._lost = ""
         # The pieces so far of a line of code or a row, which is mended whole.
         self._held: list[str] = []
@@ -75,7 +75,8 @@ class Redactor:
     def _sentence(self, piece: str, cuts: Sequence[Cut], can_stand: bool, starts_line: bool) -> str:
         if self._tags.are_touched(piece, cuts):
             left = self._tags.without(piece, cuts, partial(_value, names=self._names))
-            self._dropped, self._lost = not words(TAG.sub("", left)), TAG.sub("", piece)
+            self._dropped = not words(TAG.sub("", left))
+            self._lost = TAG.sub("", piece) * self._dropped
             return left if left.strip() else ""
         follows_a_gap = self._dropped
         if not cuts:
@@ -83,8 +84,8 @@ class Redactor:
             # "Or ..." and "So ..." would now follow from the sentence before the one that went.
             joiner = CONSEQUENCE.match(piece) if follows_a_gap else None
             # And "She ..." would fall to whoever was named before.
-            if follows_a_gap:
-                piece = with_antecedent(piece, self._lost, self._names)
+            if self._lost and not piece.isspace():
+                piece, self._lost = with_antecedent(piece, self._lost, self._names), ""
             rest = piece[joiner.end() :] if joiner else ""
             return rest[:1].upper() + rest[1:] if rest[:1].isalpha() else piece
         left = cut(piece, cuts, self._names)
@@ -93,7 +94,7 @@ class Redactor:
         lead = label if is_label else _BULLET.match(left)
         assert lead is not None
         self._dropped = not (can_stand and _says_something(left[lead.end() :], piece, self._names))
-        self._lost = piece
+        self._lost = piece if self._dropped else _gone_with_a_name(piece, cuts, left, self._names)
         if not self._dropped:
             # What a colon introduced is gone.
             is_hanging = left.rstrip().endswith(":") and not piece.rstrip().endswith(":")
@@ -161,6 +162,12 @@ def _bare_value(code: str, cuts: Sequence[Cut]) -> str:
     start, end = min(word.start for word in said), max(word.end for word in said)
     marks = re.sub(r"[^()\[\]{}]", "", code[start:end]).replace("()", "")
     return f"{code[:start].removesuffix('+').removesuffix('-')}null{marks}{code[end:]}"
+
+
+def _gone_with_a_name(sentence: str, cuts: Sequence[Cut], left: str, names: Names) -> str:
+    gone = sentence[min(one.start for one in cuts) : max(one.end for one in cuts)]
+    lost, kept = ({one.people for one in names.find(text, words(text))} for text in (gone, left))
+    return gone if lost - kept else ""
 
 
 def _says_something(left: str, sentence: str, names: Names) -> bool:
