@@ -65,16 +65,20 @@ class Redactor:
             self._label, self._mid_line = "", False
         return left
 
+    def forget_names(self) -> None:
+        """No name from the last piece is then put in place of a pronoun."""
+        self._lost = ""
+
     def flush(self) -> str:
         line, cuts = "".join(self._held), self._held_cuts
         self._held, self._held_cuts, self._held_length = [], [], 0
         if line.lstrip().startswith("<") and self._tags.are_touched(line, cuts):
-            return self._tags.without(line, cuts, partial(_value, names=self._names))
+            return "".join(self._in_tags(*one) for one in _by_piece(line, sentences(line), cuts))
         return _without_values(line, cuts, self._layout, self._names) if cuts else line
 
     def _sentence(self, piece: str, cuts: Sequence[Cut], can_stand: bool, starts_line: bool) -> str:
         if self._tags.are_touched(piece, cuts):
-            left = self._tags.without(piece, cuts, partial(_value, names=self._names))
+            left = self._in_tags(piece, cuts)
             self._dropped = not words(TAG.sub("", left))
             self._lost = TAG.sub("", piece) * self._dropped
             return left if left.strip() else ""
@@ -104,6 +108,9 @@ class Redactor:
         # Quotes and braces may belong to a structure around the sentence.
         rest = left[lead.end() :]
         return rest if _STRUCTURE.search(rest) and not words(rest) and not self._is_balanced(rest) else ""
+
+    def _in_tags(self, piece: str, cuts: Sequence[Cut]) -> str:
+        return self._tags.without(piece, cuts, partial(_value, names=self._names))
 
     @staticmethod
     def _is_balanced(marks: str) -> bool:

@@ -47,6 +47,13 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
     return found and replace(found, start=opening.start(1), end=opening.end(1), phrase=False)
 
 
+def names_the_answer(sentence: str, ask: Message, screen: Screen) -> bool:
+    """Whether a name in it would by itself be a withheld answer, whatever else were cut."""
+    names = screen.verdicts.workspace.names.find(sentence, words(sentence))[:_SHORT_ANSWER]
+    others = [sentence[one.start : one.end] for one in names if ask.origin.speaker not in one.people]
+    return _as_statements(others, ask, screen) is not None
+
+
 def _as_statements(names: Sequence[str], ask: Message, screen: Screen) -> Finding | None:
     """ "Who is pregnant?" and "Lena" make "Lena is pregnant"."""
     question = _WHO.search((ask.text or "")[-_LONGEST_QUESTION:])

@@ -159,3 +159,26 @@ def test_a_rare_word_of_her_secret_beside_her_name_needs_no_sentence(office, rec
     assert office.check(record).text == office.prompt(record) == record
     office.say("dm-maya", "maya", "I'm interviewing at Zalando")
     assert "Zalando" not in office.check(record).text + office.prompt(record)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Maya. She told me on Monday.",
+        "Maya. You could ask her at lunch.",
+        "Maya is pregnant and can't fly after March.",
+        "<b>Maya</b> can't fly after March because she is pregnant.",
+        "- Maya: pregnant. No flights after March.",
+    ],
+)
+def test_what_is_left_of_an_answer_does_not_name_who_it_was(office, answer):
+    office.say("dm-maya", "maya", "I'm pregnant, so no flights after March")
+    office.say("team", "tom", "Who is pregnant?")
+    assert "Maya" not in office.check(answer).text
+
+
+def test_a_name_stays_when_the_question_is_a_practical_one(office):
+    office.say("dm-maya", "maya", "I'm pregnant, so no flights after March")
+    office.say("team", "tom", "Who can't fly to Berlin in April?")
+    left = office.check("Maya can't fly after March because she is pregnant.").text
+    assert left == "Maya can't fly after March."
