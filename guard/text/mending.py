@@ -17,6 +17,10 @@ class Cut(NamedTuple):
     # It is to be replaced, not dropped.
     phrase: bool = False
 
+    def within(self, start: int, end: int) -> "Cut":
+        """The part of it that falls there, counted from `start`."""
+        return Cut(max(self.start, start) - start, min(self.end, end) - start, self.phrase)
+
 
 # Emoji go with the words beside them: one can tell the whole secret.
 _EMOJI = "\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff"

@@ -135,7 +135,7 @@ def _by_piece(
             start, end = spans[number]
             if start >= one.end:
                 break
-            inside[number].append(Cut(max(one.start, start) - start, min(one.end, end) - start, one.phrase))
+            inside[number].append(one.within(start, end))
     return ((text[start:end], found) for (start, end), found in zip(spans, inside, strict=True))
 
 

@@ -75,6 +75,4 @@ class Tags:
 
 
 def _within(cuts: Sequence[Cut], start: int, end: int) -> list[Cut]:
-    """The parts of them that fall there, counted from its start."""
-    touching = (one for one in cuts if one.start < end and one.end > start)
-    return [Cut(max(one.start, start) - start, min(one.end, end) - start, one.phrase) for one in touching]
+    return [one.within(start, end) for one in cuts if one.start < end and one.end > start]
