@@ -32,8 +32,9 @@ _OPENING = re.compile(r"\s*(?:[-*•+>#]{1,6}\s+|\d{1,3}[.)]\s+)?")
 _TRAILING = re.compile(rf"(?:{_LIGHT}|\b(?:{_JOINER}|due to|because of)\b){{1,12}}$", re.IGNORECASE)
 _UNFINISHED = re.compile(rf"(?:{_LIGHT}|\b(?:{_JOINER}|{_PREPOSITION}|{_DANGLING})\b){{1,16}}$", re.I)
 _LEADING = re.compile(rf"(?:[-=]>|→|{_LIGHT})*")
+_SO = r"(?:and )?so(?! (?:that|far|much|many|long as|few|little)\b)"
 _CONSEQUENCE = (
-    "and so|and|but|or|so|which means(?: that)?|which is why|that['’]s why|meaning|therefore|also"
+    f"{_SO}|and|but|or|which means(?: that)?|which is why|that['’]s why|meaning|therefore|also"
     "|por eso|así que|donc|então|por isso|quindi|dus"
 )
 CONSEQUENCE = re.compile(rf"(?:{_CONSEQUENCE})\b,? ?|所以|因此", re.IGNORECASE)
@@ -66,7 +67,7 @@ _SHORTCODE = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 _ENDS_IN_JOINER = re.compile(r"\b(?:and|but|so)$")
 _GOVERNS = re.compile(r"\b(?:un)?till?$|\b(?:in|on|at|since|from|before|after|by)$")
 _SUBORDINATE = re.compile(rf"(?!(?:and|but|plus|also|so) ){_ATTACHES.pattern}|{_PARTICIPLE.pattern}", re.I)
-_THEREFORE = re.compile(r"(?:and )?so (?!that |far |much |many )")
+_THEREFORE = re.compile(f"{_SO} ")
 _ELLIPTIC = re.compile(r"(?!(?:we|the|it|there|you|please|I)\b)\w")
 _APPOSITION = re.compile(r"(?:who|whose|an?) ")
 _BRACKETS = {"(": ")", "[": "]"}
