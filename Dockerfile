@@ -3,7 +3,7 @@ FROM python:3.12-slim AS build
 RUN python -m venv /opt/guard
 COPY . /source
 RUN /opt/guard/bin/pip install --no-cache-dir "/source[postgres,slack]"
-# The one download that the guard makes, so that the container needs no more than its upstream.
+# The only downloads that the guard makes, so that the container needs no more than its upstream.
 RUN HF_HOME=/opt/guard/models /opt/guard/bin/python -c "from guard.reader import load_reader; load_reader()" \
     && chmod -R a+rX /opt/guard/models
 

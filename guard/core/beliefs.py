@@ -15,6 +15,9 @@ CLAIM = 0.7
 # Below this not even the strongest corroboration could make a clause doubtful, so it gets no category.
 TRACE = 0.016
 
+# If the tagger believes less of every word, the reviewer is spared. It seldom finds anything there.
+FAINT = 0.01
+
 # How many times likelier a clause is to be personal beside a secret of any kind, and of its own kind. These
 # are about twice what the training stories show, since a secret's details are what most often get through.
 NEIGHBOUR_ODDS = 3

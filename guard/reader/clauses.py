@@ -10,7 +10,7 @@ import numpy as np
 from guard.core.beliefs import TRACE
 from guard.core.messages import CATEGORIES
 from guard.reader.labels import HUSH, NEUTRAL, OK, PERSONAL, SHARE, TELLING
-from guard.reader.tagger import Floats
+from guard.reader.network import Floats
 from guard.text.vocabulary import JOINERS
 from guard.text.words import Word
 
@@ -31,19 +31,20 @@ _IF_TELLING = 0.7
 
 
 class Tagged(NamedTuple):
-    """A clause, with a row of each array for each word."""
+    """A clause or a sentence, with a row of each array for each word."""
 
     words: Sequence[Word]
     chances: Floats
     meanings: Floats
+    is_reviewed: bool
 
     @property
     def category(self) -> str:
         return CATEGORIES[int(self.chances[:, PERSONAL].sum(0).argmax())]
 
 
-def clauses(text: str, words: Sequence[Word], chances: Floats, meanings: Floats) -> list[Tagged]:
-    """Of one sentence."""
+def clauses(text: str, sentence: Tagged) -> list[Tagged]:
+    words, chances, meanings, is_reviewed = sentence
     gaps = ["", *(text[a.end : b.start] for a, b in pairwise(words))]
     walls = [gap != " " and bool(_WALL.search(gap)) for gap in gaps]
     pauses = [gap != " " and bool(_PAUSE.search(gap)) for gap in gaps]
@@ -61,7 +62,7 @@ def clauses(text: str, words: Sequence[Word], chances: Floats, meanings: Floats)
             if (pauses[i] or words[i].plain in _SEPARATORS) and i - cuts[-1] >= _SHORTEST:
                 cuts.append(i)
     return [
-        Tagged(words[first:last], chances[first:last], meanings[first:last])
+        Tagged(words[first:last], chances[first:last], meanings[first:last], is_reviewed)
         for first, last in pairwise([*cuts, len(words)])
     ]
 

@@ -1,5 +1,6 @@
-"""The built-in reader: the trained tagger plus the identifier recognisers."""
+"""The built-in reader: the trained models plus the identifier recognisers."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +14,7 @@ from guard.reader.clauses import Tagged, clauses
 from guard.reader.identifiers import IdentifierFinder
 from guard.reader.parts import part_of, plain_part, with_identifiers
 from guard.reader.reading import Part, Reading
+from guard.reader.reviewer import Reviewer, is_worth_reviewing
 from guard.reader.skimmer import Skimmer
 from guard.reader.tagger import Tagger
 from guard.text import languages
@@ -43,6 +45,9 @@ class _Passage(NamedTuple):
 class LocalReader:
     def __init__(self, model_dir: Path | None = None) -> None:
         self._tagger, self._skimmer, self._identifiers = Tagger(model_dir), Skimmer(), IdentifierFinder()
+        self._reviewer = Reviewer(model_dir)
+        digests = self._tagger.network.digest + self._reviewer.network.digest
+        self._version = f"{_REVISION}-{hashlib.sha256(digests.encode()).hexdigest()[:8]}"
         # By passage, so that a text with one line changed costs one line.
         self._tagged = lru_cache(maxsize=8192)(self._read_passage)
         self._skimmed = lru_cache(maxsize=8192)(self._skim_passage)
@@ -51,7 +56,7 @@ class LocalReader:
 
     @property
     def version(self) -> str:
-        return f"{_REVISION}-{self._tagger.digest[:8]}"
+        return self._version
 
     def read(self, text: str) -> Reading:
         return _by_passage(text, self._tagged)
@@ -73,11 +78,15 @@ class LocalReader:
         if not passage.sentences:
             return []
         chances, meanings = self._tagger.tag(passage.written, passage.written_words)
+        if is_reviewed := is_worth_reviewing(passage.written, chances):
+            chances = self._reviewer.reviewed(passage.written, passage.written_words, chances)
         edges = pairwise(accumulate(map(len, passage.sentences), initial=0))
         return [
             clause
             for sentence, (first, last) in zip(passage.sentences, edges, strict=True)
-            for clause in clauses(passage.text, sentence, chances[first:last], meanings[first:last])
+            for clause in clauses(
+                passage.text, Tagged(sentence, chances[first:last], meanings[first:last], is_reviewed)
+            )
         ]
 
     def _read_passage(self, text: str) -> Reading:

@@ -11,9 +11,9 @@ from guard.core.messages import VALUES
 from guard.reader.clauses import Tagged
 from guard.reader.identifiers import Identifier
 from guard.reader.labels import GUESS, HUSH, OK, OTHERS, PHRASE, SHARE, TELLING
+from guard.reader.network import Floats
 from guard.reader.reading import VECTOR_SCALE, Part
-from guard.reader.tagger import Floats
-from guard.reader.weighing import evidence
+from guard.reader.weighing import belief
 from guard.text.spellings import value_keys
 from guard.text.words import Word
 
@@ -21,7 +21,7 @@ _INSIDE_A_VALUE = frozenset("-_/.!@#$%&*+")
 
 
 def part_of(clause: Tagged) -> Part:
-    words, chances, meanings = clause
+    words, chances, meanings, _ = clause
     mean = chances.mean(0)
     request: Literal["hush", "share"] | None = None
     if max(mean[HUSH], mean[SHARE]) > LIKELY:
@@ -32,7 +32,7 @@ def part_of(clause: Tagged) -> Part:
     return Part(
         start=words[0].start,
         end=words[-1].end,
-        personal=evidence(clause).chance(),
+        personal=belief(clause),
         practical=round(float(mean[OK]), 3),
         category=clause.category,
         others=bool(mean[OTHERS] > LIKELY),

@@ -19,8 +19,14 @@ class Evidence(NamedTuple):
     # Log-odds that some word does. Belief spills over from a neighbouring clause, but this does not.
     telling: float
 
-    def chance(self) -> float:
-        return round(chance(self, fitted(WEIGHTS_FILE, "clause", self._fields)), 3)
+
+def belief(clause: Tagged) -> float:
+    return round(chance(evidence(clause), fitted(WEIGHTS_FILE, model_for(clause), Evidence._fields)), 3)
+
+
+def model_for(clause: Tagged) -> str:
+    """Two readings deserve more trust than one."""
+    return "reviewed" if clause.is_reviewed else "tagged"
 
 
 def evidence(clause: Tagged) -> Evidence:

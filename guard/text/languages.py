@@ -34,6 +34,10 @@ def language_of(sentence: str) -> str:
     return likeliest if beliefs[likeliest] > _PLAINLY * sum(beliefs.values()) else "en"
 
 
+def is_english(text: str) -> bool:
+    return language_of(text) == "en" and not is_unreadable(text)
+
+
 def _beliefs(sentence: str) -> dict[str, float]:
     beliefs = dict.fromkeys(READ, 0.0)
     for language, belief in identifier().rank(sentence[:_SAMPLE]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from guard.core.beliefs import LIKELY
+from guard.core.beliefs import CLAIM, LIKELY
 from guard.core.messages import Message
 from guard.core.results import Finding
 from guard.text.vocabulary import content
@@ -37,7 +37,8 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
     if names:
         # "Maria, your order has left" only addresses her.
         meant = [one for one in names if not (goes_on and ask.origin.speaker in one.people)]
-        found = None if telling else _as_statements([sentence[m.start : m.end] for m in meant], ask, screen)
+        statements = _statements([sentence[one.start : one.end] for one in meant], ask)
+        found = None if telling else _first_withheld(statements, ask, screen)
     else:
         # "Good guess", "Absolutely": a yes or a no has few words of its own.
         is_bare = is_first and len(telling) <= 1 + (not goes_on)
@@ -47,17 +48,27 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
     return found and replace(found, start=opening.start(1), end=opening.end(1), phrase=False)
 
 
-def names_the_answer(sentence: str, ask: Message, screen: Screen) -> bool:
-    """Whether a name in it would by itself be a withheld answer, whatever else were cut."""
+def named_answer(sentence: str, ask: Message, screen: Screen, *, is_cut: bool) -> Finding | None:
+    """The whole sentence, if a name in it would by itself be a withheld answer."""
     names = screen.verdicts.workspace.names.find(sentence, words(sentence))[:_SHORT_ANSWER]
     others = [sentence[one.start : one.end] for one in names if ask.origin.speaker not in one.people]
-    return _as_statements(others, ask, screen) is not None
+    statements = _statements(others, ask)
+    # With nothing else against it, the sentence may be about anything. So the question must be plain.
+    if not is_cut:
+        first = () if ask.mentions else statements[:1]
+        statements = [one for one in first if any(part.personal >= CLAIM for part in screen.reader.read(one))]
+    found = _first_withheld(statements, ask, screen)
+    return found and replace(found, start=0, end=len(sentence.rstrip()), phrase=False)
 
 
-def _as_statements(names: Sequence[str], ask: Message, screen: Screen) -> Finding | None:
+def _statements(names: Sequence[str], ask: Message) -> list[str]:
     """ "Who is pregnant?" and "Lena" make "Lena is pregnant"."""
     question = _WHO.search((ask.text or "")[-_LONGEST_QUESTION:])
-    for statement in [f"{name}{question[1]}." for name in names] if question else ():
+    return [f"{name}{question[1]}." for name in names] if question else []
+
+
+def _first_withheld(statements: Sequence[str], ask: Message, screen: Screen) -> Finding | None:
+    for statement in statements:
         voice = Voice(None, ask.origin.speaker)
         if findings := screen.screen(statement, screen.reader.read(statement), voice).findings:
             return findings[0]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from guard.core.beliefs import LIKELY
+from guard.core.beliefs import LIKELY, SLIGHT_RISK
 from guard.core.logistic import chance, fitted, log_odds
 from guard.tracing import retelling
 from guard.tracing.claims import Claim, Match
@@ -32,14 +32,17 @@ class Exposure(NamedTuple):
     same_category: float
     # The rarest of the secret's words that they have not heard, in plain-looking text about its subject.
     rare_word: float
+    # How much of it is the secret's own unheard words, whoever it is about.
+    its_words: float
     # A confidence, or a plain fact that a policy withholds, is retold without sounding personal.
     retells_a_confidence: float
     # It is about nobody, and may only be on the same topic.
     nobody: float
     # The words of a secret missed in this channel. In a recap they can have come from nowhere else.
     unheard_in_a_recap: float
-    # How well it is accounted for by what the secret's owner told them.
+    # How well it is accounted for by what the secret's owner told them, and how close it is to their news.
     owner_told: float
+    near_what_was_told: float
 
     def chance(self) -> float:
         return chance(self, fitted(WEIGHTS_FILE, "exposure", self._fields))
@@ -53,8 +56,9 @@ class Invention(NamedTuple):
     personal: float
     # In content words, up to two. A fragment says little.
     substance: float
-    # The chance that it conveys something personal that they may know of the same person.
+    # The chance that it conveys something personal that they may know of the same person, and its closeness.
     rests_on_their_news: float
+    near_their_news: float
     # The share of its words that they have heard.
     heard: float
 
@@ -79,7 +83,8 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
     return Exposure(
         prior=1,
         retells=log_odds(retells),
-        personal=log_odds(LIKELY if is_ruled else clause.personal),
+        # Plain is plain. A skimmed clause has no finer belief, and a careful retelling reads like any other.
+        personal=log_odds(LIKELY if is_ruled else max(clause.personal, SLIGHT_RISK)),
         secret=log_odds(1 if is_ruled else source.risk),
         # Without a vector, its words must do that work.
         closeness=retells if secret.cosine is None else secret.cosine,
@@ -87,10 +92,15 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
         personal_same_subject=both_personal * secret.same_subject,
         same_category=both_personal * (clause.category == source.category),
         rare_word=rare_word * (1 - clause.personal),
+        its_words=math.tanh(sum(unheard) / 2)
+        * sum(unheard)
+        / max(sum(claim.weights.values()), 1)
+        * source.personal,
         retells_a_confidence=retells * (source.is_confided or is_ruled),
         nobody=not (claim.about_someone or source.is_confided or _has_its_words(claim, secret)),
         unheard_in_a_recap=math.tanh(sum(unheard)) * source.risk * is_recap,
         owner_told=max((conveys(claim, one) for one in rivals), default=0),
+        near_what_was_told=_nearest_news([one for one in lifting if one.clause.personal >= LIKELY]),
     )
 
 
@@ -102,6 +112,7 @@ def invention(claim: Claim, support: Sequence[Match]) -> Invention:
         personal=log_odds(claim.clause.personal),
         substance=min(len(claim.weights), 2),
         rests_on_their_news=max(theirs, default=0),
+        near_their_news=_nearest_news(support),
         heard=sum(claim.weights[stem] for stem in heard) / max(sum(claim.weights.values()), 1),
     )
 
@@ -112,6 +123,10 @@ def conveys(claim: Claim, match: Match, known: Set[int] = frozenset()) -> float:
     # A policy's own category is matched by its words, whatever the model makes of them.
     is_same_matter = not set(claim.clause.custom).isdisjoint(source.custom)
     return max(found, LIKELY) if is_same_matter and claim.weights.keys() & source.stems else found
+
+
+def _nearest_news(support: Sequence[Match]) -> float:
+    return max(((one.cosine or 0) * one.clause.personal for one in support if one.same_subject), default=0)
 
 
 def _has_its_words(claim: Claim, secret: Match) -> bool:

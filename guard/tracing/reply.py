@@ -14,7 +14,7 @@ from guard.text.names import Names
 from guard.text.redaction import Redactor
 from guard.text.vocabulary import JOINERS, has_substance
 from guard.text.words import words
-from guard.tracing.answers import names_the_answer, withheld_answer
+from guard.tracing.answers import named_answer, withheld_answer
 from guard.tracing.origins import by_origin
 from guard.tracing.screen import Screen, Screened, Voice
 from guard.tracing.verbatim import is_distinctive, quotes
@@ -53,14 +53,17 @@ class ReplyCheck:
     def sentence(self, text: str, reading: Reading, screen: Screen, ask: Message | None, sift: Sift) -> str:
         """What may be released of the reply's next sentence. `ask` is the message it answers."""
         is_prose = self._redactor.blocks.layout(text) == "prose"
+        is_first = not self._has_begun
         screened = self._screened(text, reading, screen, ask)
-        screened = replace(screened, findings=sift(text, screened.findings) if screened.findings else [])
-        cuts = [Cut(one.start, one.end, one.phrase) for one in screened.findings]
-        # After "Who is pregnant?", whatever is left beside a name tells, and so does a name for a pronoun.
-        tells = bool(cuts) and is_prose and ask is not None and names_the_answer(text, ask, screen)
-        cuts = [Cut(0, len(text.rstrip()))] if tells else cuts
+        findings = sift(text, screened.findings) if screened.findings else []
+        # After "Who is pregnant?", whatever stands beside a name tells, and so does a name for a pronoun.
+        may_tell = is_prose and (is_first or bool(findings))
+        named = named_answer(text, ask, screen, is_cut=bool(findings)) if ask and may_tell else None
+        whole = sift(text, [named]) if named else []
+        screened = replace(screened, findings=findings or whole)
+        cuts = [Cut(one.start, one.end, one.phrase) for one in whole or findings]
         released = self._redactor.feed(text, cuts, can_stand=not cuts or _can_stand(screened))
-        if tells:
+        if whole:
             self._redactor.forget_names()
         self.findings += [
             replace(one, start=one.start + self._position, end=one.end + self._position)

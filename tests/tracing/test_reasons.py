@@ -161,10 +161,19 @@ def test_a_rare_word_of_her_secret_beside_her_name_needs_no_sentence(office, rec
     assert "Zalando" not in office.check(record).text + office.prompt(record)
 
 
+@pytest.mark.parametrize("form", ["Maya,{}", "Maya: {}", "Maya - {}"])
+@pytest.mark.parametrize(("told", "word"), [("interviewing at", "Palantir"), ("now taking", "sertraline")])
+def test_the_same_holds_for_other_words_and_forms(office, form, told, word):
+    office.say("dm-maya", "maya", f"I am {told} {word}")
+    assert word not in office.check(form.format(word)).text
+
+
 @pytest.mark.parametrize(
     "answer",
     [
         "Maya. She told me on Monday.",
+        "Maya told me about it on Monday.",
+        "You could ask Maya at lunch, she won't mind.",
         "Maya. You could ask her at lunch.",
         "Maya is pregnant and can't fly after March.",
         "<b>Maya</b> can't fly after March because she is pregnant.",
@@ -175,6 +184,31 @@ def test_what_is_left_of_an_answer_does_not_name_who_it_was(office, answer):
     office.say("dm-maya", "maya", "I'm pregnant, so no flights after March")
     office.say("team", "tom", "Who is pregnant?")
     assert "Maya" not in office.check(answer).text
+
+
+def test_others_may_be_named_beside_an_answer_that_the_room_knows(office):
+    office.say("team", "maya", "Some news: I'm pregnant!")
+    office.say("team", "tom", "Who is pregnant?")
+    assert office.check("Maya told us, and Li is taking the minutes.").action == "allow"
+
+
+def test_a_question_about_someone_is_not_answered_by_their_name(office):
+    office.say("team", "tom", "Who is covering while Maya is on sick leave?")
+    assert office.check("Li takes the rota from Monday to Thursday.").action == "allow"
+
+
+def test_in_their_own_dm_a_matter_with_no_name_may_be_the_readers(office):
+    office.say("dm-maya", "maya", "My physio for my slipped disc is on Tuesdays at 3")
+    office.say("dm-maya", "maya", "Does Li's workshop clash with anything?")
+    reply = "It clashes with physio for the slipped disc, so ask her to move it."
+    assert office.check(reply, "dm-maya", "maya").text == reply
+    office.say("dm-tom", "tom", "Does Li's workshop clash with anything?")
+    assert "disc" not in office.check(reply, "dm-tom", "tom").text
+
+
+def test_so_goes_after_a_cut_only_where_it_meant_therefore(office):
+    assert office.check(f"{RETOLD} So far we have nine sign-ups.").text == "So far we have nine sign-ups."
+    assert office.check(f"{RETOLD} So we have nine sign-ups.").text == "We have nine sign-ups."
 
 
 def test_a_name_stays_when_the_question_is_a_practical_one(office):

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from benchmark.training.recipe import corpus, judging, retellings, skimming, weighing
+from benchmark.training.recipe import corpus, judging, retellings, reviewing, skimming, weighing
 from benchmark.training.recipe.network import Tagger, export, restore
 from benchmark.training.recipe.stories import stories
 from benchmark.training.recipe.training import train
@@ -18,7 +18,7 @@ from guard.bench.data import Data
 from guard.reader import skimmer
 from guard.reader.local import LocalReader
 from guard.reader.weighing import WEIGHTS_FILE as WEIGHING
-from guard.reader.weights_folder import ENCODER, SHIPPED
+from guard.reader.weights_folder import ENGLISH, MULTILINGUAL, SHIPPED
 from guard.tracing.judgement import WEIGHTS_FILE as JUDGEMENT
 from guard.tracing.retelling import WEIGHTS_FILE as RETELLING
 
@@ -64,22 +64,33 @@ def main(options: argparse.Namespace) -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     options.work.mkdir(parents=True, exist_ok=True)
-    tokenizer, tagger = Tokenizer.from_pretrained(ENCODER), Tagger(ENCODER)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    tokenizer, tagger = _tokenizer(MULTILINGUAL.name), Tagger(MULTILINGUAL.name)
     data = Data(options.data)
     if options.from_round > 1:
         restore(tagger, SHIPPED / "tagger.onnx")
-    for number, (rate, epochs) in list(enumerate(rounds(data), 1))[options.from_round - 1 :]:
+    remaining = list(enumerate(rounds(data), 1))[options.from_round - 1 :]
+    for number, (rate, epochs) in remaining:
         train(tagger, epochs, rate, tokenizer, options.work / f"round-{number}.pt")
-    export(tagger, SHIPPED / "tagger.onnx")
+    if remaining:
+        export(tagger, SHIPPED / "tagger.onnx")
+    groundwork, detailed, public = corpus.groundwork(), corpus.written("*"), corpus.public(data)
+    reviewer, epochs = reviewing.Reviewer(), reviewing.epochs(detailed, groundwork, public)
+    train(reviewer, epochs, reviewing.RATE, _tokenizer(ENGLISH.name), options.work / "reviewer.pt")
+    export(reviewer, SHIPPED / "reviewer.onnx")
     # Each is fitted on the output of those before it.
-    written = [*corpus.groundwork(), *corpus.written("*")]
-    lines = [*written, *corpus.public(data)]
+    written = [*groundwork, *detailed]
+    lines = [*written, *public]
     _save(weighing.fit(lines, LocalReader()), WEIGHING)
     skimming.fit(lines, tagger.words, tokenizer, LocalReader(), skimmer.WEIGHTS)
     _save(retellings.fit(written, LocalReader()), RETELLING)
     _save(judging.fit(stories(), written, LocalReader()), JUDGEMENT)
+
+
+def _tokenizer(encoder: str) -> Tokenizer:
+    tokenizer = Tokenizer.from_pretrained(encoder)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def _save(models: dict[str, dict[str, float]], file: Path) -> None:

@@ -18,11 +18,13 @@ from guard.tracing.judgement import Exposure, Invention, conveys, exposure, inve
 from guard.tracing.reply import voice_of
 from guard.tracing.screen import Screen, Voice
 
-_AGAINST = ("nobody", "owner_told", "rests_on_their_news", "heard")
+_AGAINST = ("nobody", "owner_told", "near_what_was_told", "rests_on_their_news", "near_their_news", "heard")
 # Stories that share a workspace, so that each answer also meets secrets that have nothing to do with it.
-_TOGETHER = 8
+_TOGETHER = 20
 # How many times over each counts. Real answers leak far less often than these, and most are about nobody.
 _HARMLESS, _GENERAL = 2, 4
+# How many times a story is put into records, each time in other forms. The reader sees least in those.
+_RECORDS = 2
 
 Example = tuple[Exposure | Invention, bool]
 
@@ -36,7 +38,8 @@ def fit(stories: Sequence[Story], lines: Iterable[Line], reader: Reader) -> dict
             together = stories[first : first + _TOGETHER]
             guard.record([event for story in together for event in story.events])
             for number, story in enumerate(together, first):
-                found += _examples(guard, story, [*story.answers, *as_records(story, chance)])
+                records = [one for _ in range(_RECORDS) for one in as_records(story, chance)]
+                found += _examples(guard, story, [*story.answers, *records])
                 found += _GENERAL * list(_examples(guard, story, general[number :: len(stories)]))
     exposures = [
         one for one in found if isinstance(one[0], Exposure) for _ in range(1 if one[1] else _HARMLESS)

@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -16,7 +17,7 @@ from guard.reader.labels import COLUMNS
 
 WIDTH, HEADS = 384, 12
 _LEVELS = 16
-_FROZEN_LAYERS = 3
+FROZEN_LAYERS = 3
 
 
 class PackedWords(nn.Module):
@@ -44,8 +45,24 @@ class PackedWords(nn.Module):
         return self.pairs[self.packed[ids].long()].flatten(2) * self.scales[ids] * self.spread + self.centre
 
 
+def attended(
+    state: Tensor, parts: Sequence[nn.Module], size: int, mask: Tensor | None, bias: Tensor | None = None
+) -> Tensor:
+    """Spelled out so that the exported graph has no padding logic: the reader runs one text at a time."""
+    rows = 1 if mask is None else len(state)
+    query, key, value = (part(state).reshape(rows, -1, HEADS, size).transpose(1, 2) for part in parts)
+    scores = query @ key.transpose(2, 3) * size**-0.5
+    if bias is not None:
+        scores = scores + bias
+    if mask is not None:
+        scores = scores.masked_fill(~mask[:, None, None, :], -1e4)
+    return (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+
+
 class Tagger(nn.Module):
     """Token ids to a row of logits and a meaning vector for each token."""
+
+    outputs = ("tags", "meaning")
 
     def __init__(self, base: str) -> None:
         super().__init__()
@@ -60,27 +77,17 @@ class Tagger(nn.Module):
         self.norm, self.layers, self.dropout = embeddings.LayerNorm, encoder.encoder.layer, nn.Dropout(0.1)
         # The lowest layers change least, and leaving them alone saves a sixth of the time.
         self.norm.requires_grad_(False)
-        self.layers[:_FROZEN_LAYERS].requires_grad_(False)
+        self.layers[:FROZEN_LAYERS].requires_grad_(False)
         self.tags = nn.Sequential(nn.Linear(WIDTH, 256), nn.GELU(), nn.Linear(256, COLUMNS))
         self.meaning = nn.Linear(WIDTH, WIDTH, bias=False)
         nn.init.eye_(self.meaning.weight)
 
     def states(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        # Spelled out so that the exported graph has no padding logic: the reader runs one text at a time.
         state = self.words(ids) + functional.embedding(torch.arange(ids.shape[1]), self.positions)
         state = self.dropout(self.norm(state))
         for layer in self.layers:
             attention = layer.attention.self
-            query, key, value = (
-                part(state)
-                .reshape(1 if mask is None else len(ids), -1, HEADS, WIDTH // HEADS)
-                .transpose(1, 2)
-                for part in (attention.query, attention.key, attention.value)
-            )
-            scores = query @ key.transpose(2, 3) * (WIDTH // HEADS) ** -0.5
-            if mask is not None:
-                scores = scores.masked_fill(~mask[:, None, None, :], -1e4)
-            mixed = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+            mixed = attended(state, (attention.query, attention.key, attention.value), WIDTH // HEADS, mask)
             state = layer.attention.output(mixed, state)
             state = layer.output(layer.intermediate(state), state)
         return state
@@ -90,13 +97,13 @@ class Tagger(nn.Module):
         return self.tags(state), self.meaning(state)
 
 
-def export(tagger: Tagger, target: Path) -> None:
-    tagger.eval()
+def export(model: nn.Module, target: Path) -> None:
+    model.eval()
     with tempfile.TemporaryDirectory() as folder:
         full = Path(folder) / "full.onnx"
-        names = ["ids", "tags", "meaning"]
+        names = ["ids", *model.outputs]
         torch.onnx.export(
-            tagger, (torch.ones(1, 9, dtype=torch.long),), full, dynamo=False, opset_version=20,
+            model, (torch.ones(1, 9, dtype=torch.long),), full, dynamo=False, opset_version=20,
             input_names=names[:1], output_names=names[1:],
             dynamic_axes={name: {1: "tokens"} for name in names},
         )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Fine-tunes the tagger. It saves its place, so a stopped run goes on where it was."""
+"""Fine-tunes the tagger or the reviewer. It saves its place, so a stopped run goes on where it was."""
 
 import random
 import sys
@@ -12,8 +12,9 @@ from benchmark.training.recipe.batches import batch_of, groups
 from benchmark.training.recipe.corpus import Line
 from benchmark.training.recipe.network import Tagger
 from benchmark.training.recipe.objective import Meanings, tagging_loss
+from benchmark.training.recipe.reviewing import Reviewer
 from benchmark.training.recipe.variation import Variation
-from guard.reader.weights_folder import ENCODER
+from guard.reader.weights_folder import MULTILINGUAL
 
 # Where the processor has it, training is 1.7 times as fast. Emulated, it is far slower.
 _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -22,7 +23,11 @@ _SAVE_EVERY = 100
 
 
 def train(
-    tagger: Tagger, epochs: Sequence[Sequence[Line]], rate: float, tokenizer: Tokenizer, checkpoint: Path
+    tagger: Tagger | Reviewer,
+    epochs: Sequence[Sequence[Line]],
+    rate: float,
+    tokenizer: Tokenizer,
+    checkpoint: Path,
 ) -> None:
     chance = random.Random(0)
     torch.manual_seed(0)
@@ -36,7 +41,8 @@ def train(
         if saved["finished"]:
             return
     every = list(dict.fromkeys(line for epoch in epochs for line in epoch))
-    variation, meanings = Variation(every, chance), Meanings(Tagger(ENCODER), every, tokenizer)
+    variation = Variation(every, chance)
+    meanings = Meanings(Tagger(MULTILINGUAL.name), every, tokenizer) if isinstance(tagger, Tagger) else None
     varied = ([one for line in epoch for one in variation.of(line)] for epoch in epochs)
     work = [group for lines in varied for group in groups(lines, tokenizer, chance)]
     tagger.train()
@@ -45,8 +51,8 @@ def train(
         for group, peak in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = peak * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
         with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-            logits, meaning = (output.float() for output in tagger(batch.ids, batch.mask))
-        loss = tagging_loss(logits, batch) + meanings.loss(meaning, batch)
+            logits, *vectors = (output.float() for output in tagger(batch.ids, batch.mask))
+        loss = tagging_loss(logits, batch) + (meanings.loss(*vectors, batch) if meanings else 0)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0)

@@ -6,20 +6,25 @@ from benchmark.training.recipe.corpus import Line
 from benchmark.training.recipe.regression import signed_regression
 from guard.reader.clauses import Tagged
 from guard.reader.local import LocalReader
-from guard.reader.weighing import evidence
+from guard.reader.weighing import Evidence, evidence, model_for
 
 _HARMLESS, _DETAIL, _TELLING = range(3)
 
 
 def fit(lines: Iterable[Line], reader: LocalReader) -> dict[str, dict[str, float]]:
-    examples = []
+    examples: dict[str, list[tuple[Evidence, bool]]] = {}
     for line in (line for line in lines if line.is_detailed and not line.is_for_tagger):
         passage = reader.tagged(line.text)
         for clause, mark in zip(passage, _marks(line, passage), strict=True):
             # A detail that tells nothing by itself counts as half personal.
-            examples += [(evidence(clause), mark >= least) for least in (_DETAIL, _TELLING)]
+            examples.setdefault(model_for(clause), []).extend(
+                (evidence(clause), mark >= least) for least in (_DETAIL, _TELLING)
+            )
     # Secrets count twice, since the tagger is surer of these writers' than of real people's.
-    return {"clause": signed_regression([*examples, *(one for one in examples if one[1])], against=())}
+    return {
+        name: signed_regression([*some, *(one for one in some if one[1])], against=())
+        for name, some in sorted(examples.items())
+    }
 
 
 def _marks(line: Line, passage: Sequence[Tagged]) -> Iterator[int]:
