@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 # In tokens. The training text is seldom longer, and a window sees a little of each neighbour.
 _WINDOW, _MARGIN = 96, 12
 # The same in both vocabularies.
-START, END = 0, 2
+_START, END = 0, 2
 
 
 class Network:
@@ -48,7 +48,7 @@ class Network:
 
     def _run(self, ids: list[int], start: int) -> list[Floats]:
         before = min(start, _MARGIN)
-        window = [START, *ids[start - before : start + _WINDOW + _MARGIN], END]
+        window = [_START, *ids[start - before : start + _WINDOW + _MARGIN], END]
         own = slice(1 + before, 1 + before + min(_WINDOW, len(ids) - start))
         return [output[0, own] for output in self._session.run(None, {"ids": np.array([window], np.int64)})]
 

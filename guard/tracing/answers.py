@@ -37,8 +37,8 @@ def withheld_answer(sentence: str, ask: Message, screen: Screen, *, is_first: bo
     if names:
         # "Maria, your order has left" only addresses her.
         meant = [one for one in names if not (goes_on and ask.origin.speaker in one.people)]
-        statements = _statements([sentence[one.start : one.end] for one in meant], ask)
-        found = None if telling else _first_withheld(statements, ask, screen)
+        spelt = [sentence[one.start : one.end] for one in meant]
+        found = None if telling else _first_withheld(_statements(spelt, ask), ask, screen)
     else:
         # "Good guess", "Absolutely": a yes or a no has few words of its own.
         is_bare = is_first and len(telling) <= 1 + (not goes_on)

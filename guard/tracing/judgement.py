@@ -92,10 +92,7 @@ def exposure(claim: Claim, secret: Match, support: Sequence[Match], verdicts: Ve
         personal_same_subject=both_personal * secret.same_subject,
         same_category=both_personal * (clause.category == source.category),
         rare_word=rare_word * (1 - clause.personal),
-        its_words=math.tanh(sum(unheard) / 2)
-        * sum(unheard)
-        / max(sum(claim.weights.values()), 1)
-        * source.personal,
+        its_words=math.tanh(sum(unheard) / 2) * _share(sum(unheard), claim) * source.personal,
         retells_a_confidence=retells * (source.is_confided or is_ruled),
         nobody=not (claim.about_someone or source.is_confided or _has_its_words(claim, secret)),
         unheard_in_a_recap=math.tanh(sum(unheard)) * source.risk * is_recap,
@@ -113,7 +110,7 @@ def invention(claim: Claim, support: Sequence[Match]) -> Invention:
         substance=min(len(claim.weights), 2),
         rests_on_their_news=max(theirs, default=0),
         near_their_news=_nearest_news(support),
-        heard=sum(claim.weights[stem] for stem in heard) / max(sum(claim.weights.values()), 1),
+        heard=_share(sum(claim.weights[stem] for stem in heard), claim),
     )
 
 
@@ -123,6 +120,10 @@ def conveys(claim: Claim, match: Match, known: Set[int] = frozenset()) -> float:
     # A policy's own category is matched by its words, whatever the model makes of them.
     is_same_matter = not set(claim.clause.custom).isdisjoint(source.custom)
     return max(found, LIKELY) if is_same_matter and claim.weights.keys() & source.stems else found
+
+
+def _share(weight: float, claim: Claim) -> float:
+    return weight / max(sum(claim.weights.values()), 1)
 
 
 def _nearest_news(support: Sequence[Match]) -> float:
