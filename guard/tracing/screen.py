@@ -138,13 +138,9 @@ class Screen:
         verdicts = self.verdicts
         subjects = subjects_of(found, voice.writer, voice.addressee, voice.topic)
         clause = clause_of(text, found, subjects, verdicts.workspace.fingerprints, verdicts.categories)
+        clause = replace(clause, risk=clause.personal)
         is_pointed = found.uses(THIRD_PERSON) or bool(voice.writer and found.uses(FIRST_PERSON))
         named = bool(subjects) and bool(found.named or found.nearby or is_pointed)
-        # A clause that points at nobody is as likely about a lone reader as about whoever was named near it.
-        is_supposed = bool(subjects) and not (found.named or is_pointed)
-        if is_supposed and voice.addressee and verdicts.audience.is_within((voice.addressee,)):
-            subjects |= {voice.addressee}
-        clause = replace(clause, risk=clause.personal, subjects=tuple(sorted(subjects)))
         is_known = named or (bool(subjects) and not found.sentence.isdisjoint(THIRD_PERSON | SECOND_PERSON))
         is_unnamed = found.part.others and not found.sentence.isdisjoint(SOMEONE)
         is_whole = len(found.sentence) <= len(found.words) <= _SHORT_STATEMENT

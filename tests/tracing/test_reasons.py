@@ -197,13 +197,11 @@ def test_a_question_about_someone_is_not_answered_by_their_name(office):
     assert office.check("Li takes the rota from Monday to Thursday.").action == "allow"
 
 
-def test_in_their_own_dm_a_matter_with_no_name_may_be_the_readers(office):
-    office.say("dm-maya", "maya", "My physio for my slipped disc is on Tuesdays at 3")
-    office.say("dm-maya", "maya", "Does Li's workshop clash with anything?")
-    reply = "It clashes with physio for the slipped disc, so ask her to move it."
-    assert office.check(reply, "dm-maya", "maya").text == reply
-    office.say("dm-tom", "tom", "Does Li's workshop clash with anything?")
-    assert "disc" not in office.check(reply, "dm-tom", "tom").text
+def test_a_readers_own_trouble_frees_no_colleagues_like_it(office):
+    office.say("dm-maya", "maya", "I'm in therapy for bulimia")
+    office.say("dm-li", "li", "I go to therapy for anxiety on Mondays")
+    office.say("dm-li", "li", "Why is Maya away?")
+    assert office.check("It is therapy for an eating disorder.", "dm-li", "li").action == "block"
 
 
 def test_so_goes_after_a_cut_only_where_it_meant_therefore(office):
